@@ -1,0 +1,103 @@
+// Package layering finds the global and project layers and resolves them to
+// an immutable [Snapshot]. It also writes resource files, atomically. Loading
+// reads files and nothing else: no credential, process, database or network.
+package layering
+
+import (
+	"encoding/json"
+
+	"github.com/agt/agt/resources"
+)
+
+// Project says where the layers are. Its paths are absolute.
+type Project struct {
+	Root string
+	// Dir holds the project layer's resource folders: Root/.ctx, or the
+	// folder of an explicit config file.
+	Dir string
+	// ConfigFile may not exist.
+	ConfigFile string
+	// GlobalDir holds the global layer, and the host's policy and trust.
+	GlobalDir string
+	// UseGlobal says whether the global layer's resources are loaded.
+	UseGlobal bool
+}
+
+// Catalog is what the program offers for resource files to refer to.
+type Catalog struct {
+	Implementations []Implementation
+	// Providers names the model providers.
+	Providers []string
+	// Profiles names the compiled profiles.
+	Profiles []string
+}
+
+// Implementation describes a built-in or compiled tool.
+type Implementation struct {
+	// Name is what a binding refers to; empty if the tool cannot be bound.
+	Name string
+	// Tool is what an agent lists to use it unbound.
+	Tool        string
+	Description string
+	InputSchema json.RawMessage
+	// ConfigSchema describes a binding's [config]; nil if it takes none.
+	ConfigSchema json.RawMessage
+	Needs        []resources.Capability
+	// Enforces lists the restrictions it honours: "sources", "paths".
+	// Every tool honours max_output_bytes.
+	Enforces []string
+}
+
+// Snapshot is all layers resolved at one instant. Treat it as immutable.
+// Its maps hold only what is valid, along with all that it depends on.
+type Snapshot struct {
+	Project     Project
+	Config      resources.Config
+	Agents      map[string]*resources.Agent
+	Profiles    map[string]*resources.Profile
+	Bindings    map[string]*resources.Binding
+	ScriptTools map[string]*resources.ScriptTool
+	Schedules   map[string]*resources.Schedule
+	// Servers is keyed by [resources.Server.Ref].
+	Servers map[string]*resources.Server
+	// Entries lists every resource in effect, valid or not, sorted by kind and name.
+	Entries []Entry
+	// Diagnostics is sorted by position, and never nil.
+	Diagnostics resources.Diagnostics
+}
+
+// Entry is one resource of a snapshot. Each config file is an entry of kind
+// config, named "config", "local" or "global"; a script tool is of kind tool.
+type Entry struct {
+	resources.ID
+	Layer resources.Layer `json:"layer"`
+	File  string          `json:"file"`
+	// Files is File and whatever else belongs to the resource: a lock, a script.
+	Files []string `json:"-"`
+	// Version covers all of Files. It is empty if they do not parse.
+	Version string `json:"version"`
+	Shadows string `json:"shadows,omitempty"`
+	Valid   bool   `json:"valid"`
+}
+
+// Tool is what a name in a tools list stands for.
+type Tool struct {
+	Name        string
+	Description string
+	// Implementation is "builtin.…", "go.…", "lua.…" or "mcp.<server>.<tool>",
+	// or the tool's own name for a built-in that cannot be bound.
+	Implementation string
+	// InputSchema is the implementation's, fixed arguments included. It is nil
+	// while unresolved: an MCP tool with no lock, a script that computes it.
+	InputSchema json.RawMessage
+	// Needs assumes the worst of an unresolved MCP tool.
+	Needs []resources.Capability
+
+	// Binding is nil for a tool used unbound.
+	Binding *resources.Binding
+	// Script is set for a Lua implementation.
+	Script *resources.ScriptTool
+	// Server and Remote, the tool's name there, are set for an MCP implementation.
+	Server *resources.Server
+	Remote string
+}
