@@ -1,0 +1,144 @@
+// Package proc runs child processes that cannot outlive agt. Each child leads
+// a group of its own, and whatever it starts ends with it.
+package proc
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"time"
+)
+
+const (
+	// lingerGrace is how long a child's own children get to end after it.
+	lingerGrace = 500 * time.Millisecond
+	// drainLimit bounds the wait for output that a process outside the group holds open.
+	drainLimit = 5 * time.Second
+)
+
+// Spec describes a child.
+type Spec struct {
+	// Path is a name to look up in Env's PATH, or a path, relative to Dir.
+	Path string
+	// Args does not include the program's name.
+	Args []string
+	Dir  string
+	// Env is the whole environment: nothing is inherited. Later entries win.
+	Env []string
+	// Stdin is copied to the child, followed by EOF. Nil gives no input.
+	Stdin io.Reader
+	// OpenStdin, in place of Stdin, hands the input to the caller as Process.Stdin.
+	OpenStdin bool
+	// Stdout and Stderr must not block for ever. Nil discards. One writer may
+	// be given for both, which keeps the order of the output.
+	Stdout, Stderr io.Writer
+}
+
+// Process is a child and its descendants.
+type Process struct {
+	// Stdin is the child's input if Spec.OpenStdin was set.
+	Stdin io.WriteCloser
+
+	cmd     *exec.Cmd
+	streams *streams
+	group   *group
+	done    chan struct{}
+	err     error
+}
+
+// Start starts a child. A program that is not there gives an error that wraps
+// exec.ErrNotFound or fs.ErrNotExist.
+func Start(spec Spec) (*Process, error) {
+	if spec.Dir != "" {
+		if info, err := os.Stat(spec.Dir); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("the working directory %s is not an existing folder", spec.Dir)
+		}
+	}
+	path, err := LookPath(spec.Path, spec.Dir, spec.Env)
+	if err != nil {
+		return nil, err
+	}
+	cmd := &exec.Cmd{
+		Path:        path,
+		Args:        append([]string{spec.Path}, spec.Args...),
+		Dir:         spec.Dir,
+		Env:         append([]string{}, spec.Env...),
+		SysProcAttr: groupAttr(),
+	}
+	streams, err := attach(cmd, spec)
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{cmd: cmd, streams: streams, done: make(chan struct{})}
+	if spec.OpenStdin {
+		p.Stdin = streams.stdin
+	}
+	started := make(chan error)
+	go p.supervise(started)
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Process) supervise(started chan<- error) {
+	// Linux signals the child when the thread that started it ends, so that
+	// thread is held for as long as the child lives.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer close(p.done)
+
+	err := p.cmd.Start()
+	drained := p.streams.begin()
+	defer p.streams.close()
+	if err != nil {
+		started <- err
+		return
+	}
+	p.group = newGroup(p.cmd.Process)
+	started <- nil
+
+	p.err = p.cmd.Wait()
+	p.group.terminate()
+	within(lingerGrace, drained)
+	p.group.kill()
+	within(drainLimit, drained)
+}
+
+// Pid returns the child's process id.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
+// Done is closed once the child has exited, the rest of its group has been
+// killed, and all output has been written.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait waits for Done. Its error is an *exec.ExitError unless the status is 0.
+func (p *Process) Wait() error {
+	<-p.done
+	return p.err
+}
+
+// Stop ends the group and waits for Done. It closes the child's input, if it
+// has any, then asks the group to terminate, then kills it, allowing grace
+// after each of the first two steps. It may be called at any time, and again.
+func (p *Process) Stop(grace time.Duration) {
+	if p.streams.closeInput() && within(grace, p.done) {
+		return
+	}
+	p.group.terminate()
+	if !within(grace, p.done) {
+		p.group.kill()
+		<-p.done
+	}
+}
+
+func within(limit time.Duration, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
