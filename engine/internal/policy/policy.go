@@ -1,0 +1,189 @@
+// Package policy decides whether a tool call runs, asks or is denied, and
+// why. It is pure.
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/agt/agt/resources"
+)
+
+// Verdict is what happens to a call.
+type Verdict string
+
+// The verdicts, from the most permissive.
+const (
+	Allow Verdict = "allow"
+	Ask   Verdict = "ask"
+	Deny  Verdict = "deny"
+)
+
+func (v Verdict) strictness() int { return slices.Index([]Verdict{Allow, Ask, Deny}, v) }
+
+// Decision is a verdict and the rule that made it. File is empty for a rule
+// that no file states: a default, or a flag.
+type Decision struct {
+	Verdict Verdict `json:"decision"`
+	Rule    string  `json:"rule"`
+	File    string  `json:"file,omitempty"`
+	Line    int     `json:"line,omitempty"`
+	// ApprovedBy names the rule by which the host has answered an Ask ahead.
+	ApprovedBy string `json:"approved_by,omitempty"`
+}
+
+// Why returns the rule with its place.
+func (d Decision) Why() string {
+	if d.File == "" {
+		return d.Rule
+	}
+	return fmt.Sprintf("%s (%s:%d)", d.Rule, d.File, d.Line)
+}
+
+// Grants is what the host gives one run, on top of its policy.
+type Grants struct {
+	Allow []resources.Capability `json:"allow,omitempty"`
+	// Approve holds globs of tool names.
+	Approve []string `json:"approve,omitempty"`
+}
+
+// With returns the grants of both.
+func (g Grants) With(more Grants) Grants {
+	return Grants{Allow: slices.Concat(g.Allow, more.Allow), Approve: slices.Concat(g.Approve, more.Approve)}
+}
+
+// Host is where all authority comes from.
+type Host struct {
+	// Policies are policy.toml and a Go host's own. The strictest wins.
+	Policies []*resources.Policy
+	Grants   Grants
+}
+
+// Request describes a tool and who would call it.
+type Request struct {
+	Tool  string
+	Needs []resources.Capability
+	// Agent is nil where only the host bounds the call.
+	Agent *resources.Agent
+	// Trusted reports whether the host has trusted the files behind the call.
+	Trusted bool
+}
+
+// Decide returns the strictest of what the host and the agent say about each
+// capability that the tool needs.
+func Decide(host Host, req Request) Decision {
+	var decisions []Decision
+	for _, need := range req.Needs {
+		if req.Agent != nil {
+			decisions = append(decisions, byAgent(req.Agent, need))
+		}
+		decisions = append(decisions, byHost(host, need, req.Trusted))
+	}
+	if len(decisions) == 0 {
+		return Decision{Verdict: Deny, Rule: "the tool declares no capability"}
+	}
+	decision := slices.MaxFunc(decisions, func(a, b Decision) int { return a.Verdict.strictness() - b.Verdict.strictness() })
+	if decision.Verdict == Ask {
+		decision.ApprovedBy = approvedAhead(host, req)
+	}
+	return decision
+}
+
+func byAgent(agent *resources.Agent, need resources.Capability) Decision {
+	at := func(path ...string) resources.Position {
+		if agent.Permissions.Mode != "" {
+			path = []string{"mode"}
+		}
+		return agent.Origin.At(append([]string{"agent", "permissions"}, path...)...)
+	}
+	if i := slices.Index(agent.Permissions.RequireApproval, need); i >= 0 {
+		return decided(Ask, at("require_approval", strconv.Itoa(i)), "the agent requires approval for %s", need)
+	}
+	if i := slices.Index(agent.Permissions.Allow, need); i >= 0 {
+		return decided(Allow, at("allow", strconv.Itoa(i)), "the agent and the host allow %s", need)
+	}
+	return decided(Deny, at(), "the agent's permissions leave out %s", need)
+}
+
+func byHost(host Host, need resources.Capability, trusted bool) Decision {
+	if at, ok := host.lists("deny", need); ok {
+		return decided(Deny, at, "host policy denies %s", need)
+	}
+	if slices.Contains(host.Grants.Allow, need) {
+		return Decision{Verdict: Allow, Rule: "--allow " + string(need)}
+	}
+	if at, ok := host.lists("require_approval", need); ok {
+		return decided(Ask, at, "host policy requires approval for %s", need)
+	}
+	if need == resources.ReadOnly {
+		return Decision{Verdict: Allow, Rule: "the host allows read_only by default"}
+	}
+	at, ok := host.lists("allow", need)
+	switch {
+	case !ok:
+		return Decision{Verdict: Ask, Rule: fmt.Sprintf("the host asks for %s by default", need)}
+	case !trusted:
+		return decided(Ask, at, "host policy allows %s only once `agt trust` has been run", need)
+	}
+	return decided(Allow, at, "host policy allows %s", need)
+}
+
+// lists finds need in the named list of any of the host's policies.
+func (h Host) lists(key string, need resources.Capability) (resources.Position, bool) {
+	for _, p := range h.Policies {
+		list := p.Allow
+		switch key {
+		case "deny":
+			list = p.Deny
+		case "require_approval":
+			list = p.RequireApproval
+		}
+		if i := slices.Index(list, need); i >= 0 {
+			return p.Origin.At(key, strconv.Itoa(i)), true
+		}
+	}
+	return resources.Position{}, false
+}
+
+func approvedAhead(host Host, req Request) string {
+	for _, glob := range host.Grants.Approve {
+		if matches(glob, req.Tool) {
+			return "--approve " + glob
+		}
+	}
+	// A repository names its own tools, so a name proves nothing until trusted.
+	if !req.Trusted {
+		return ""
+	}
+	for _, p := range host.Policies {
+		for i, glob := range p.ApproveTools {
+			if matches(glob, req.Tool) {
+				return decided(Allow, p.Origin.At("approve_tools", strconv.Itoa(i)), "approve_tools has %q", glob).Why()
+			}
+		}
+	}
+	return ""
+}
+
+// matches lets * cross the slash in a name such as mcp.team/tracker.list.
+func matches(glob, name string) bool {
+	ok, _ := doublestar.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
+	return ok
+}
+
+func decided(verdict Verdict, at resources.Position, format string, args ...any) Decision {
+	decision := Decision{Verdict: verdict, Rule: fmt.Sprintf(format, args...)}
+	if at.File != "" {
+		decision.File, decision.Line = at.File, at.Line
+	}
+	return decision
+}
+
+// ReadOnly reports whether a tool with these needs has no side effects.
+func ReadOnly(needs []resources.Capability) bool {
+	return !slices.ContainsFunc(needs, func(c resources.Capability) bool { return c != resources.ReadOnly })
+}
