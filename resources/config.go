@@ -12,11 +12,9 @@ type Config struct {
 	Models map[string]*Model `json:"models"`
 	// Connectors is keyed by source name, such as "filesystem:project".
 	Connectors map[string]*Connector `json:"connectors"`
-}
 
-// At returns the layer and position that gave a plain setting its value, as
-// in At("db", "path"). The layer is empty for a default.
-func (c *Config) At(table, key string) (Layer, Position) { return "", Position{} }
+	files []*ConfigFile // lowest first
+}
 
 // DB says where the journal is.
 type DB struct {

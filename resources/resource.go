@@ -33,22 +33,3 @@ type ID struct {
 
 // String returns "kind/name".
 func (id ID) String() string { return string(id.Kind) + "/" + id.Name }
-
-// Origin says where a resource, or an entry of config.toml, was defined.
-// It is no part of the resource's meaning.
-type Origin struct {
-	Layer Layer
-	// File is the name shown to people: slash-separated and relative to the
-	// project root in the project layer, absolute in the global one.
-	File string
-	// Version is a hash of the meaning. Comments, layout and key order do not count.
-	Version string
-	// Shadows is the file whose definition this one replaces, if any.
-	Shadows string
-}
-
-// At returns the position of the value at a key path, such as
-// At("agent", "tools", "0"), or of its nearest ancestor that is written. The
-// path starts at the top of the file, but at the entry for a server or a named
-// entry of config.toml.
-func (o Origin) At(path ...string) Position { return Position{File: o.File, Line: 1, Column: 1} }
