@@ -1,0 +1,142 @@
+// Package mcpclient connects to MCP servers over stdio, streamable HTTP and
+// legacy SSE, and offers their tools. A probe and a run use the same code.
+package mcpclient
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/agt/agt/resources"
+)
+
+// The limits that docs/mcp.md states.
+const (
+	defaultStartupTimeout = 30 * time.Second
+	defaultCallTimeout    = 120 * time.Second
+	maxMessageBytes       = 16 << 20
+	maxListBytes          = 32 << 20
+	maxPages              = 1000
+	maxTools              = 2000
+)
+
+// Options is what a connection needs from its host.
+type Options struct {
+	// Root is the project root, which ${project} stands for.
+	Root string
+	// TokenDir holds OAuth logins. If it is empty, none is used.
+	TokenDir string
+	// Version is agt's, as told to the server.
+	Version string
+	Environ []string
+	// Secret, if not nil, is told of each credential value that is read.
+	Secret func(value string)
+	// Warn, if not nil, gets the warnings that arise after Connect has returned.
+	Warn func(string)
+}
+
+// Session is a connection to one server. Its tools may be called concurrently.
+type Session struct {
+	// Protocol is the revision that was agreed on.
+	Protocol string
+	// Product is the name and version that the server gives itself, if any.
+	Product string
+	// Tools are the usable tools, sorted by name: those that allow_tools and
+	// deny_tools admit, and whose input schemas compile.
+	Tools []resources.RemoteTool
+	// Withheld are the admitted tools that cannot be used.
+	Withheld []Withheld
+	// Warnings arose in Connect and Enforce. Each withheld tool has one.
+	Warnings []string
+
+	dialer *dialer
+	closed context.Context
+	cancel context.CancelFunc
+
+	mu       sync.Mutex
+	link     *link
+	relinked bool
+}
+
+// Withheld is a tool that is kept from the model, and why.
+type Withheld struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// Connect starts or reaches a server and lists its tools. ctx bounds only the
+// connecting. A failure is a *resources.Error that names the step.
+func Connect(ctx context.Context, server *resources.Server, opts Options) (*Session, error) {
+	d, err := newDialer(server, opts)
+	if err != nil {
+		return nil, err
+	}
+	return d.connect(ctx)
+}
+
+func (d *dialer) connect(ctx context.Context) (*Session, error) {
+	l, err := d.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hello := l.session.InitializeResult()
+	s := &Session{Protocol: hello.ProtocolVersion, dialer: d, link: l}
+	if info := hello.ServerInfo; info != nil {
+		s.Product = d.secrets.line(info.Name + " " + info.Version)
+	}
+	s.admit(l)
+	s.Warnings = d.warnings.release()
+	s.closed, s.cancel = context.WithCancel(context.Background())
+	return s, nil
+}
+
+// Ended reports whether the session is of no more use: it was closed, or its
+// server's process is gone. A remote server is reached again when next called.
+func (s *Session) Ended() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed.Err() != nil || s.link.child != nil && s.link.ended()
+}
+
+// Close abandons the calls in progress and ends the session, and with it a
+// stdio server's whole process group, in bounded time. It may be called again.
+func (s *Session) Close() {
+	s.cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.link.close(stopGrace)
+}
+
+// warnings collects while a session connects, and passes on afterwards.
+type warnings struct {
+	mu       sync.Mutex
+	held     []string
+	released bool
+	later    func(string)
+}
+
+func (w *warnings) add(text string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if slices.Contains(w.held, text) {
+		return
+	}
+	w.held = append(w.held, text)
+	if w.released && w.later != nil {
+		w.later(text)
+	}
+}
+
+func (w *warnings) release() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.released = true
+	return append([]string{}, w.held...)
+}
+
+func seconds(setting float64, fallback time.Duration) time.Duration {
+	const year = 365 * 24 * 60 * 60
+	return cmp.Or(time.Duration(min(setting, year)*float64(time.Second)), fallback)
+}
