@@ -1,0 +1,37 @@
+package wire
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+)
+
+// ReadJSON decodes a whole answer.
+func (c *Client) ReadJSON(body io.Reader, into any) error {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return c.Broken()
+	}
+	if json.Unmarshal(data, into) != nil {
+		return c.Unreadable()
+	}
+	return nil
+}
+
+// CheckVectors checks that there are count vectors of dims dimensions, or of
+// any one length if dims is zero.
+func (c *Client) CheckVectors(vectors [][]float32, count, dims int) error {
+	if len(vectors) != count {
+		return c.fail(permanent, fmt.Sprintf("returned %d embeddings for %d texts", len(vectors), count), "check that it is an embedding model")
+	}
+	for _, vector := range vectors {
+		if len(vector) == 0 || len(vector) != len(vectors[0]) {
+			return c.Unreadable()
+		}
+	}
+	if count > 0 && dims > 0 && len(vectors[0]) != dims {
+		got := len(vectors[0])
+		return c.fail(permanent, fmt.Sprintf("returned embeddings of %d dimensions, not %d", got, dims), fmt.Sprintf("set dims = %d in [embedding]", got))
+	}
+	return nil
+}
