@@ -1,0 +1,155 @@
+package extractive
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	maxPassages     = 3
+	maxPassageLines = 12
+	// A passage is quoted only if it scores this share of the best one's score.
+	minShareOfBest = 0.6
+	// headingWeight is what a word in the heading adds, a word in the text being 1.
+	headingWeight = 0.6
+	// rankPenalty is the share of its score that a passage loses per search rank.
+	rankPenalty = 0.1
+)
+
+// passage is a paragraph, with the list or code that it introduces.
+type passage struct {
+	hit     *hit
+	heading string
+	lines   []line
+	score   float64
+}
+
+// split cuts a hit's lines at blank lines, outside fenced code.
+func split(h *hit) []passage {
+	var passages []passage
+	var heading string
+	markdown := slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(path.Ext(h.Path)))
+	fenced, open := false, false
+	for i, l := range h.lines {
+		text := strings.TrimSpace(l.text)
+		if i > 0 && l.number != h.lines[i-1].number+1 {
+			open = false
+		}
+		switch {
+		case !fenced && markdown && strings.HasPrefix(strings.TrimLeft(l.text, "#"), " ") && l.text[0] == '#':
+			heading, open = strings.Trim(text, "# "), false
+		case !fenced && text == "" && (!open || !leadsOn(h.lines, i)):
+			open = false
+		case open:
+			last := &passages[len(passages)-1]
+			last.lines = append(last.lines, l)
+		default:
+			passages, open = append(passages, passage{hit: h, heading: heading, lines: []line{l}}), true
+		}
+		if isFence(text) {
+			fenced = !fenced
+		}
+	}
+	return passages
+}
+
+// leadsOn reports whether the blank line at i lies between a sentence and what it introduces.
+func leadsOn(lines []line, i int) bool {
+	return i+1 < len(lines) && !strings.HasPrefix(lines[i+1].text, "#") &&
+		(strings.HasSuffix(lines[i-1].text, ":") || isFence(lines[i+1].text))
+}
+
+func isFence(text string) bool {
+	return strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~")
+}
+
+// bestPassages ranks the hits' passages by the question's words that they hold.
+func bestPassages(question string, hits []hit) []passage {
+	var passages []passage
+	for i := range hits {
+		passages = append(passages, split(&hits[i])...)
+	}
+	q := newQuery(question, passages)
+	for i := range passages {
+		p := &passages[i]
+		p.lines = q.bestWindow(p.lines)
+		p.score = (q.match(join(p.lines)) + headingWeight*q.match(p.heading)) * (1 - rankPenalty*float64(p.hit.rank))
+	}
+	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
+
+	var best []passage
+	for _, p := range passages {
+		if len(best) == maxPassages || len(best) > 0 && (p.score == 0 || p.score < minShareOfBest*best[0].score) {
+			break
+		}
+		if !slices.ContainsFunc(best, p.repeats) {
+			best = append(best, p)
+		}
+	}
+	return best
+}
+
+// repeats reports whether two passages overlap, as chunks may, or say the same.
+func (p passage) repeats(other passage) bool {
+	return join(p.lines) == join(other.lines) ||
+		p.hit.ID == other.hit.ID && slices.ContainsFunc(p.lines, func(l line) bool { return slices.Contains(other.lines, l) })
+}
+
+// query is a question's terms, each weighing more the fewer passages hold it.
+type query []weightedTerm
+
+type weightedTerm struct {
+	term   string
+	weight float64
+}
+
+func newQuery(question string, passages []passage) query {
+	counts := map[string]int{}
+	for _, p := range passages {
+		for term := range terms(p.heading + "\n" + join(p.lines)) {
+			counts[term]++
+		}
+	}
+	var q query
+	for _, term := range slices.Sorted(maps.Keys(terms(question))) {
+		q = append(q, weightedTerm{term, math.Log(1 + float64(len(passages))/float64(max(counts[term], 1)))})
+	}
+	return q
+}
+
+func (q query) match(text string) (score float64) {
+	held := terms(text)
+	for _, t := range q {
+		if held[t.term] {
+			score += t.weight
+		}
+	}
+	return score
+}
+
+// bestWindow narrows a long passage to the lines around its best one.
+func (q query) bestWindow(lines []line) []line {
+	if len(lines) <= maxPassageLines {
+		return lines
+	}
+	best, bestScore := 0, 0.0
+	for i, l := range lines {
+		if score := q.match(l.text); score > bestScore {
+			best, bestScore = i, score
+		}
+	}
+	start := min(max(best-maxPassageLines/4, 0), len(lines)-maxPassageLines)
+	return lines[start : start+maxPassageLines]
+}
+
+func join(lines []line) string {
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = l.text
+	}
+	return strings.Join(texts, "\n")
+}
