@@ -129,7 +129,7 @@ func (b *tomlBuilder) pair(table *Node, expr *unstable.Node, depth int) (end int
 	b.value(n, expr.Value(), skipSpace(b.text, skipSpace(b.text, keyEnd)+1), depth+len(path))
 	n.pairStart = int(expr.Raw.Offset)
 	table.bodyEnd = n.End
-	for _, dotted := range path {
+	for _, dotted := range path[:len(path)-1] {
 		dotted.bodyEnd = n.End
 	}
 	return n.End
