@@ -32,6 +32,7 @@ Nothing ships in the last week of the year.`
 var documents = map[string]string{
 	"ops/runbook.md": runbook,
 	"team.md":        "The team meets on Mondays.\n\nA release needs one review.",
+	"ports.md":       "The ports:\n\n| Service | Port |\n|---|---|\n| openrouter | 1 |\n| router | 2 |\n| mail | 3 |",
 	"zh.txt":         "今天天气很好\n\n请重启redis服务",
 	"long.go":        strings.Repeat("x++\n", 40) + "parseHttpHeader(r)\n" + strings.Repeat("y++\n", 40),
 }
@@ -124,6 +125,7 @@ func TestAnswers(t *testing.T) {
 		want           string
 	}{
 		{"no spaces", "重启", found("zh.txt"), read, both, "zh.txt:3\n> 请重启redis服务"},
+		{"table row", "Which port does OpenRouter use?", found("ports.md"), read, both, "ports.md:5\n> | openrouter | 1 |\n\n"},
 		{"long passage", "header", found("long.go"), read, both, "long.go:38\n> x++\n> x++\n> x++\n> parseHttpHeader(r)\n"},
 		{"no word in common", "standup", found("team.md"), read, both, "team.md:1\n> The team meets"},
 		{"no get tool", "review", found("team.md"), nil, both[:1], "team.md:1-3\n> from team.md"},

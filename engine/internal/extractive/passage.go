@@ -13,14 +13,14 @@ const (
 	maxPassages     = 3
 	maxPassageLines = 12
 	// A passage is quoted only if it scores this share of the best one's score.
-	minShareOfBest = 0.6
+	minShareOfBest = 0.65
 	// headingWeight is what a word in the heading adds, a word in the text being 1.
 	headingWeight = 0.6
 	// rankPenalty is the share of its score that a passage loses per search rank.
 	rankPenalty = 0.1
 )
 
-// passage is a paragraph, with the list or code that it introduces.
+// passage is a paragraph, with the list or code that it introduces, or a table's row.
 type passage struct {
 	hit     *hit
 	heading string
@@ -44,6 +44,11 @@ func split(h *hit) []passage {
 			heading, open = strings.Trim(text, "# "), false
 		case !fenced && text == "" && (!open || !leadsOn(h.lines, i)):
 			open = false
+		case !fenced && markdown && strings.HasPrefix(text, "|"):
+			if !isRule(text) && (i+1 == len(h.lines) || !isRule(h.lines[i+1].text)) { // not the header
+				passages = append(passages, passage{hit: h, heading: heading, lines: []line{l}})
+			}
+			open = false
 		case open:
 			last := &passages[len(passages)-1]
 			last.lines = append(last.lines, l)
@@ -59,13 +64,16 @@ func split(h *hit) []passage {
 
 // leadsOn reports whether the blank line at i lies between a sentence and what it introduces.
 func leadsOn(lines []line, i int) bool {
-	return i+1 < len(lines) && !strings.HasPrefix(lines[i+1].text, "#") &&
+	return i+1 < len(lines) && strings.IndexAny(lines[i+1].text, "#|") != 0 &&
 		(strings.HasSuffix(lines[i-1].text, ":") || isFence(lines[i+1].text))
 }
 
 func isFence(text string) bool {
 	return strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~")
 }
+
+// isRule reports whether a line is the one under a table's header.
+func isRule(text string) bool { return strings.Contains(text, "|") && strings.Trim(text, "|-: ") == "" }
 
 // bestPassages ranks the hits' passages by the question's words that they hold.
 func bestPassages(question string, hits []hit) []passage {
@@ -78,6 +86,9 @@ func bestPassages(question string, hits []hit) []passage {
 		p := &passages[i]
 		p.lines = q.bestWindow(p.lines)
 		p.score = (q.match(join(p.lines)) + headingWeight*q.match(p.heading)) * (1 - rankPenalty*float64(p.hit.rank))
+		if strings.HasSuffix(join(p.lines), ":") { // it only announces an answer
+			p.score /= 2
+		}
 	}
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
 
@@ -143,7 +154,16 @@ func (q query) bestWindow(lines []line) []line {
 		}
 	}
 	start := min(max(best-maxPassageLines/4, 0), len(lines)-maxPassageLines)
-	return lines[start : start+maxPassageLines]
+	window := lines[start : start+maxPassageLines]
+	// Neither edge is blank, or the fence of a block that the window cuts.
+	bare := func(l line) bool { return l.text == "" || isFence(l.text) }
+	for len(window) > 1 && bare(window[0]) {
+		window = window[1:]
+	}
+	for len(window) > 1 && bare(window[len(window)-1]) {
+		window = window[:len(window)-1]
+	}
+	return window
 }
 
 func join(lines []line) string {

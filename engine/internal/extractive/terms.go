@@ -11,20 +11,27 @@ import (
 
 // stopWords say nothing of what a question is about.
 const stopWords = " a about an and are as at be by can could did do does for from had has have how i if in is it its me my of on or " +
-	"our please s should so tell that the their there these they this to us was we were what when where which who why will with would you your "
+	"our please s should so tell that the their there these they this to us use was we were what when where which who why will with would you your "
 
-// terms returns the set of a text's word stems. An identifier counts by its
-// parts, and a script without spaces by its characters.
+// terms returns the set of a text's word stems. An identifier counts whole and
+// by its parts, and a script without spaces by its characters.
 func terms(text string) map[string]bool {
 	set := map[string]bool{}
-	var word []rune
-	flush := func() {
+	add := func(word []rune) {
 		if len(word) > 0 && !strings.Contains(stopWords, " "+string(word)+" ") {
 			env := snowballstem.NewEnv(string(word))
 			english.Stem(env)
 			set[env.Current()] = true
 		}
-		word = word[:0]
+	}
+	var word []rune
+	lastPart := 0
+	flush := func() {
+		add(word)
+		if lastPart > 0 {
+			add(word[lastPart:])
+		}
+		word, lastPart = word[:0], 0
 	}
 	var previous rune
 	for _, r := range norm.NFD.String(text) {
@@ -36,7 +43,8 @@ func terms(text string) map[string]bool {
 			set[string(r)] = true
 		case unicode.IsLetter(r) || unicode.IsDigit(r):
 			if unicode.IsUpper(r) && unicode.IsLower(previous) {
-				flush()
+				add(word[lastPart:])
+				lastPart = len(word)
 			}
 			word = append(word, unicode.ToLower(r))
 		default:
