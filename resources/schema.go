@@ -5,29 +5,39 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 )
 
 const (
 	maxSchemaBytes   = 1 << 20
 	maxSchemaDepth   = 64
 	maxSchemaObjects = 5000
-	maxProblems      = 10
 	patternTimeout   = time.Second
+	validateTimeout  = 2 * time.Second
 	schemaURL        = "agt:///schema.json"
 )
 
 // Schema is a tool's compiled JSON Schema. It is safe for concurrent use.
-type Schema struct{ compiled *jsonschema.Schema }
+type Schema struct {
+	compiled *jsonschema.Schema
+	mu       sync.Mutex // held while validating
+	clock    clock
+}
+
+// clock ends a validation that runs too long. It is consulted wherever a $ref
+// leads, since only references let a small schema take exponential time.
+type clock struct{ deadline time.Time }
+
+func (c *clock) Validate(*jsonschema.ValidatorContext, any) {
+	if time.Now().After(c.deadline) {
+		panic("checking the value took too long")
+	}
+}
 
 // CompileSchema compiles a JSON Schema in the dialect that it names, 2020-12 by
 // default. It loads nothing, so a reference to another document is an error.
@@ -41,9 +51,11 @@ func CompileSchema(raw json.RawMessage) (_ *Schema, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the schema is not valid JSON: %w", err)
 	}
-	if depth, objects := measure(doc); depth > maxSchemaDepth {
+	shape := shapeOf(doc)
+	if shape.depth > maxSchemaDepth {
 		return nil, fmt.Errorf("the schema is nested more than %d levels deep", maxSchemaDepth)
-	} else if objects > maxSchemaObjects {
+	}
+	if shape.objects > maxSchemaObjects {
 		return nil, fmt.Errorf("the schema has more than %d parts", maxSchemaObjects)
 	}
 	compiler := jsonschema.NewCompiler()
@@ -57,7 +69,13 @@ func CompileSchema(raw json.RawMessage) (_ *Schema, err error) {
 	if err != nil {
 		return nil, compileError(err)
 	}
-	return &Schema{compiled}, nil
+	s := &Schema{compiled: compiled}
+	for ref := range shape.refs {
+		if target, err := compiler.Compile(schemaURL + ref); err == nil {
+			target.Extensions = append(target.Extensions, &s.clock)
+		}
+	}
+	return s, nil
 }
 
 func decodeJSON(raw json.RawMessage) (any, error) {
@@ -67,21 +85,34 @@ func decodeJSON(raw json.RawMessage) (any, error) {
 	return jsonschema.UnmarshalJSON(bytes.NewReader(raw))
 }
 
-func measure(value any) (depth, objects int) {
-	var children []any
+// shape is the size of a JSON value, and the local references in it.
+type shape struct {
+	depth, objects int
+	refs           map[string]bool
+}
+
+func shapeOf(value any) *shape {
+	s := &shape{refs: make(map[string]bool)}
+	s.add(value, 1)
+	return s
+}
+
+func (s *shape) add(value any, depth int) {
 	switch v := value.(type) {
 	case map[string]any:
-		children, objects = slices.Collect(maps.Values(v)), 1
+		s.depth, s.objects = max(s.depth, depth), s.objects+1
+		if ref, _ := v["$ref"].(string); strings.HasPrefix(ref, "#") {
+			s.refs[ref] = true
+		}
+		for _, member := range v {
+			s.add(member, depth+1)
+		}
 	case []any:
-		children = v
-	default:
-		return 0, 0
+		s.depth = max(s.depth, depth)
+		for _, item := range v {
+			s.add(item, depth+1)
+		}
 	}
-	for _, child := range children {
-		d, n := measure(child)
-		depth, objects = max(depth, d), objects+n
-	}
-	return depth + 1, objects
 }
 
 func compileError(err error) error {
@@ -104,9 +135,12 @@ func (s *Schema) Validate(value json.RawMessage) (err error) {
 	if err != nil {
 		return fmt.Errorf("not valid JSON: %w", err)
 	}
-	if depth, _ := measure(doc); depth > maxSchemaDepth {
+	if shapeOf(doc).depth > maxSchemaDepth {
 		return fmt.Errorf("the value is nested more than %d levels deep", maxSchemaDepth)
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.clock.deadline = time.Now().Add(validateTimeout)
 	err = s.compiled.Validate(doc)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		return errors.New(explain(invalid, s.compiled))
@@ -114,70 +148,12 @@ func (s *Schema) Validate(value json.RawMessage) (err error) {
 	return err
 }
 
-// recoverAs turns a panic into an error: a pattern's time limit, which has no
+// recoverAs turns a panic into an error: a time limit, which has no
 // other way out of the validator, or a number too large for it.
 func recoverAs(err *error) {
 	if r := recover(); r != nil {
 		*err = fmt.Errorf("the schema could not be applied: %v", r)
 	}
-}
-
-// explain words the causes of e, which root may have reported.
-func explain(e *jsonschema.ValidationError, root *jsonschema.Schema) string {
-	list := problems(e, root)
-	slices.Sort(list)
-	if list = slices.Compact(list); len(list) > maxProblems {
-		list = append(list[:maxProblems], fmt.Sprintf("and %d more", len(list)-maxProblems))
-	}
-	return strings.Join(list, "; ")
-}
-
-func problems(e *jsonschema.ValidationError, root *jsonschema.Schema) (list []string) {
-	where := ""
-	if len(e.InstanceLocation) > 0 {
-		where = strings.Join(e.InstanceLocation, ".") + ": "
-	}
-	switch k := e.ErrorKind.(type) {
-	case *kind.Required:
-		for _, name := range k.Missing {
-			list = append(list, fmt.Sprintf("%smissing required property %q", where, name))
-		}
-		return list
-	case *kind.AdditionalProperties:
-		for _, name := range k.Properties {
-			list = append(list, fmt.Sprintf("%sunknown property %q%s", where, name, propertyHint(name, e, root)))
-		}
-		return list
-	case *kind.Type:
-		return []string{fmt.Sprintf("%smust be of type %s, not %s", where, strings.Join(k.Want, " or "), k.Got)}
-	case *kind.Pattern: // the library's wording repeats the value, however long
-		return []string{fmt.Sprintf("%smust match the pattern %s", where, k.Want)}
-	case *kind.AnyOf, *kind.OneOf:
-		for _, cause := range e.Causes[:min(len(e.Causes), maxProblems)] {
-			list = append(list, "("+explain(cause, root)+")")
-		}
-		if len(list) > 0 {
-			return []string{where + "fits none of the alternatives: " + strings.Join(list, " or ")}
-		}
-	}
-	for _, cause := range e.Causes {
-		list = append(list, problems(cause, root)...)
-	}
-	if len(list) == 0 {
-		return []string{where + e.ErrorKind.LocalizedString(message.NewPrinter(language.English))}
-	}
-	return list
-}
-
-func propertyHint(name string, e *jsonschema.ValidationError, root *jsonschema.Schema) string {
-	if root == nil || len(e.InstanceLocation) > 0 || len(root.Properties) == 0 {
-		return ""
-	}
-	known := slices.Sorted(maps.Keys(root.Properties))
-	if hint := Suggest(name, known); hint != "" {
-		return " (" + hint + ")"
-	}
-	return " (the properties are " + strings.Join(known, ", ") + ")"
 }
 
 type pattern struct{ *regexp2.Regexp }
