@@ -21,6 +21,9 @@ type Project struct {
 	GlobalDir string
 	// UseGlobal says whether the global layer's resources are loaded.
 	UseGlobal bool
+	// Explicit says that the host named ConfigFile, so that only it and the
+	// folders beside it are loaded.
+	Explicit bool
 }
 
 // Catalog is what the program offers for resource files to refer to.
@@ -64,6 +67,25 @@ type Snapshot struct {
 	Entries []Entry
 	// Diagnostics is sorted by position, and never nil.
 	Diagnostics resources.Diagnostics
+	// Categories lists the folders that group MCP servers, sorted by name.
+	Categories []Category
+
+	catalog Catalog
+	entries map[resources.ID]*Entry
+	// tools and implementations index the catalog by its two kinds of name.
+	tools, implementations map[string]*Implementation
+	// problems holds each resource's own diagnostics, causes those of the
+	// things that disable it, and users the resources that refer to it.
+	problems, causes map[resources.ID]resources.Diagnostics
+	users            map[resources.ID][]resources.ID
+}
+
+// Category is a folder of MCP servers. It may be empty.
+type Category struct {
+	Name  string          `json:"name"`
+	Layer resources.Layer `json:"layer"`
+	// Dir is named as a file is in [resources.Origin].
+	Dir string `json:"dir"`
 }
 
 // Entry is one resource of a snapshot. Each config file is an entry of kind
@@ -78,6 +100,9 @@ type Entry struct {
 	Version string `json:"version"`
 	Shadows string `json:"shadows,omitempty"`
 	Valid   bool   `json:"valid"`
+	// Stale says that the files are broken, and that the snapshot holds their
+	// last good version instead. See [Loader].
+	Stale bool `json:"stale,omitempty"`
 }
 
 // Tool is what a name in a tools list stands for.

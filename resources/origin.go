@@ -39,6 +39,9 @@ func (o Origin) Warnf(path []string, hint, format string, args ...any) Diagnosti
 	return o.diagnostic(SeverityWarning, path, hint, fmt.Sprintf(format, args...))
 }
 
+// Parsed reports whether the TOML or JSON had a syntax that could be read.
+func (o Origin) Parsed() bool { return o.doc == nil || o.node != nil }
+
 // Equal reports whether the exported fields of two origins are equal.
 func (o Origin) Equal(other Origin) bool {
 	return o.Layer == other.Layer && o.File == other.File && o.Version == other.Version && o.Shadows == other.Shadows
