@@ -87,10 +87,10 @@ type parser struct {
 	errors int
 }
 
-func parseTOML(src Source) *parser { return parse(src, false) }
-func parseJSON(src Source) *parser { return parse(src, true) }
+func parseTOML(src Source) *parser { return parseWith(src, false) }
+func parseJSON(src Source) *parser { return parseWith(src, true) }
 
-func parse(src Source, isJSON bool) *parser {
+func parseWith(src Source, isJSON bool) *parser {
 	p := &parser{doc: &document{file: src.File}, layer: src.Layer, json: isJSON}
 	if len(src.Data) > MaxFileBytes {
 		p.errorf(0, "", "the file is larger than the limit of %d MiB", MaxFileBytes>>20)

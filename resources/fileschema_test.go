@@ -65,7 +65,7 @@ func TestVerdictsMatchAFullValidator(t *testing.T) {
 		kind, extension, _ := strings.Cut(file, ".")
 		full, ours := compileFileSchema(t, Kind(kind)), withoutFormats(lazyRule(kind)())
 		checkSeeded(t, 300, func(rt *rapid.T) {
-			p := parse(sourceOf(file, sample(t, file)), extension == "json")
+			p := parseWith(sourceOf(file, sample(t, file)), extension == "json")
 			parent := p.root
 			n := rapid.SampledFrom(parent.Children).Draw(rt, "member")
 			for len(n.Children) > 0 && rapid.IntRange(0, 4).Draw(rt, "descend") > 0 {
