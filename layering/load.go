@@ -21,9 +21,9 @@ func (p Project) LoadChanged(changes []Change, catalog Catalog) *Snapshot {
 }
 
 // LoadFS loads the layers with root, such as a git tree, standing in for the
-// project's root folder.
-func (p Project) LoadFS(root fs.FS, catalog Catalog) *Snapshot {
-	return p.scan(standIn{root, newDisk(p)}, &cache{}).resolve(catalog)
+// project's root folder, and with any changes laid over both.
+func (p Project) LoadFS(root fs.FS, catalog Catalog, changes ...Change) *Snapshot {
+	return p.scan(newOverlay(standIn{root, newDisk(p)}, changes), &cache{}).resolve(catalog)
 }
 
 // LoadShared loads from root only what every clone has, so that the result is

@@ -169,6 +169,9 @@ func (p Project) Policy() (*resources.Policy, resources.Diagnostics) {
 	return resources.ParsePolicy(resources.Source{File: file, Layer: resources.LayerGlobal, Data: data})
 }
 
+// Layer returns the layer of a file named as in [resources.Origin].
+func (Project) Layer(file string) resources.Layer { return layerOf(file) }
+
 // layerOf tells a file's layer by its name: only global names are absolute.
 func layerOf(file string) resources.Layer {
 	if filepath.IsAbs(filepath.FromSlash(file)) || strings.HasPrefix(file, "/") {
