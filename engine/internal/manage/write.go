@@ -1,0 +1,74 @@
+package manage
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/agt/agt/resources"
+)
+
+// Write changes some keys of an agent, binding or schedule, and leaves the
+// rest of its file as it is.
+type Write struct {
+	Target
+	Mode Mode
+	// Edits have paths from the top of the file, and apply first.
+	Edits []resources.Edit
+
+	// The rest is for agents.
+
+	// Permissions, if set, replaces those of its lists that are not nil.
+	Permissions *resources.Permissions
+	Add, Remove Lists
+	// KeepPermissions attaches servers without admitting calls to them.
+	KeepPermissions bool
+}
+
+// Lists holds items of an agent's lists. A capability added to one list
+// leaves the other.
+type Lists struct {
+	Tools           []string               `json:"tools,omitempty"`
+	MCPs            []string               `json:"mcps,omitempty"`
+	Allow           []resources.Capability `json:"allow,omitempty"`
+	RequireApproval []resources.Capability `json:"require_approval,omitempty"`
+}
+
+func (w Write) draft(d *draft) error {
+	if !slices.Contains([]resources.Kind{resources.KindAgent, resources.KindTool, resources.KindSchedule}, w.Kind) {
+		return refuse("usage", "give its whole text", "a resource of kind %q cannot be changed key by key", w.Kind)
+	}
+	file, data, err := d.locate(w.Mode)
+	if err != nil {
+		return err
+	}
+	if data == nil {
+		header, err := d.tomlHeader(w.Kind, file)
+		if err != nil {
+			return err
+		}
+		data, d.Whole = fmt.Appendf(nil, "%s[%s]\nname = %q\n", header, w.Kind, d.ID.Name), true
+	} else if entry, _ := d.view.Entry(d.ID); path.Ext(file) == ".lua" || d.isConfig(file) {
+		return refuse("usage", "edit its table there, or its script", "%s is defined in %s", d.ID, entry.File)
+	} else if err := d.requireParsed(); err != nil {
+		return err
+	}
+	if data, err = resources.EditTOML(data, w.Edits...); err != nil {
+		return err
+	}
+	if w.Kind == resources.KindAgent {
+		if data, err = w.editAgent(d, data); err != nil {
+			return err
+		}
+	}
+	return d.put(d.ID, file, data)
+}
+
+func (d *draft) isConfig(file string) bool {
+	for _, name := range []string{"config", "local", "global"} {
+		if entry, _ := d.Before.Entry(resources.ID{Kind: resources.KindConfig, Name: name}); entry.File == file {
+			return true
+		}
+	}
+	return false
+}
