@@ -20,7 +20,8 @@ var (
 
 // Owner is the right to append to a run. It is safe for concurrent use.
 type Owner struct {
-	ID string
+	ID    string
+	Agent string
 	// Observe, if set before use, sees each event once it is stored, in order.
 	Observe func(Event)
 
@@ -48,7 +49,7 @@ func (j *Journal) Create(ctx context.Context, req Request) (*Owner, Event, error
 		unlock(true)
 		return nil, Event{}, err
 	}
-	return &Owner{ID: id, journal: j, unlock: unlock}, created, nil
+	return &Owner{ID: id, Agent: req.Agent, journal: j, unlock: unlock}, created, nil
 }
 
 // Enqueue adds a run that nobody owns yet, and returns its id. If a run has
@@ -104,7 +105,7 @@ func (j *Journal) Claim(ctx context.Context, id string) (*Owner, *Run, error) {
 	}
 	run := Fold(id, events)
 	run.Abandon()
-	owner.final = run.Status.Final()
+	owner.Agent, owner.final = run.Agent, run.Status.Final()
 	return owner, run, nil
 }
 

@@ -1,0 +1,168 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/agt/agt/engine/internal/digest"
+	"github.com/agt/agt/engine/internal/journal"
+	"github.com/agt/agt/engine/internal/policy"
+	"github.com/agt/agt/engine/tool"
+)
+
+// Mode says what happens when a call needs a person.
+type Mode string
+
+// The modes.
+const (
+	// Ask puts the question at a prompt. Another process may answer it too.
+	Ask Mode = "ask"
+	// Deny denies the call.
+	Deny Mode = "deny"
+	// Wait stays alive until another process decides.
+	Wait Mode = "wait"
+	// Park leaves the request and stops with ErrParked.
+	Park Mode = "park"
+	// Refer leaves the request and ends the call as denied, naming the
+	// command after which the same call works once.
+	Refer Mode = "refer"
+)
+
+// Answer is a person's reply at a prompt.
+type Answer int
+
+// The answers.
+const (
+	No Answer = iota
+	Yes
+	// YesToTool also approves the tool for the rest of the run.
+	YesToTool
+)
+
+const (
+	defaultLifetime = 24 * time.Hour
+	pollInterval    = 200 * time.Millisecond
+)
+
+// Approvals says how calls that need a person get one.
+type Approvals struct {
+	Mode Mode
+	// Prompt asks, in mode Ask. It returns when ctx ends.
+	Prompt func(context.Context, journal.Approval) Answer
+	// Announce, if set, is told of a request that mode Wait waits on.
+	Announce func(journal.Approval)
+	// Lifetime is how long a request and its approval last; a day by default.
+	Lifetime time.Duration
+}
+
+// approve returns the call's request for approval, as decided as the mode
+// lets it get. Its state is empty if nobody could be asked.
+func (g *Gate) approve(ctx context.Context, t *Tool, req Request, call tool.Call, preview tool.Preview, decision policy.Decision) (journal.Approval, error) {
+	scope := cmp.Or(g.Served, g.Owner.ID+"/"+req.ID)
+	covers := digest.Of(scope, t.Versions(), call.Arguments, preview.Diff)
+	approval, err := g.Owner.Journal().LatestApproval(ctx, covers)
+	mode := g.Approvals.Mode
+	switch {
+	case err != nil || approval.State == journal.Approved:
+		return approval, err
+	case g.Served == "" && (approval.State == journal.Denied || approval.State == journal.Expired):
+		return approval, nil
+	case mode == Deny && approval.State == journal.Pending:
+		return journal.Approval{}, g.Owner.Journal().Withdraw(ctx, approval.ID)
+	case mode == Deny:
+		return journal.Approval{}, nil
+	case approval.State != journal.Pending:
+		approval, err = g.Owner.Ask(ctx, g.request(t, req, call, preview, decision), covers, decision, mode != Refer)
+	case mode != Refer:
+		err = g.Owner.Append(ctx, journal.Event{
+			Type: journal.EventAsked, Call: req.ID, Approval: approval.ID, Decision: &decision,
+			Status: journal.Waiting, Reason: journal.ReasonApproval,
+		})
+	}
+	switch {
+	case err != nil || mode == Refer:
+		return approval, err
+	case mode == Park:
+		return approval, ErrParked
+	}
+	return g.await(ctx, approval)
+}
+
+func (g *Gate) request(t *Tool, req Request, call tool.Call, preview tool.Preview, decision policy.Decision) journal.Approval {
+	now := time.Now().UTC()
+	preview.Diff = g.Secrets.Redact(preview.Diff)
+	return journal.Approval{
+		Agent: g.Owner.Agent, Call: req.ID, Tool: t.Name, Implementation: t.Implementation,
+		Arguments: g.Secrets.RedactJSON(call.Arguments), Preview: preview, Rule: decision.Why(),
+		CreatedAt: now, ExpiresAt: now.Add(cmp.Or(g.Approvals.Lifetime, defaultLifetime)),
+	}
+}
+
+// await returns once the request is decided, here or elsewhere, or has expired.
+func (g *Gate) await(ctx context.Context, approval journal.Approval) (journal.Approval, error) {
+	answers, stopPrompt := g.prompt(ctx, approval)
+	defer stopPrompt()
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+
+	answered := journal.Event{Type: journal.EventAnswered, Call: approval.Call, Approval: approval.ID, Status: journal.Running}
+	for approval.State == journal.Pending {
+		select {
+		case <-ctx.Done():
+		case <-poll.C:
+		case answer := <-answers:
+			state := journal.Approved
+			if answer == No {
+				state = journal.Denied
+			}
+			// If this fails, someone else has answered first, and that stands.
+			if _, err := g.Owner.Journal().Decide(ctx, approval.ID, state); err == nil && answer == YesToTool {
+				answered.Tool = approval.Tool
+			}
+		}
+		if ctx.Err() != nil {
+			return approval, context.Cause(ctx)
+		}
+		latest, err := g.Owner.Journal().Approval(ctx, approval.ID)
+		if err != nil {
+			return approval, cmp.Or(context.Cause(ctx), err)
+		}
+		approval = latest
+	}
+	answered.Text = string(approval.State)
+	stopPrompt()
+	return approval, g.Owner.Append(ctx, answered)
+}
+
+// prompt puts the request before a person. stop returns once the prompt is gone.
+func (g *Gate) prompt(ctx context.Context, approval journal.Approval) (answers <-chan Answer, stop func()) {
+	if g.Approvals.Mode != Ask {
+		if g.Approvals.Announce != nil {
+			g.Approvals.Announce(approval)
+		}
+		return nil, func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	answer, done := make(chan Answer, 1), make(chan struct{})
+	go func() {
+		defer close(done)
+		answer <- g.Approvals.Prompt(ctx, approval)
+	}()
+	return answer, func() { cancel(); <-done }
+}
+
+func notApproved(t *Tool, decision policy.Decision, approval journal.Approval) Outcome {
+	switch approval.State {
+	case journal.Pending:
+		return failure(journal.CallDenied, "approval_required", "",
+			"%s needs approval: run `agt approval approve %s`, then make the same call again", t.Name, approval.ID)
+	case journal.Denied:
+		return failure(journal.CallDenied, "denied", "", "a person denied this call of %s", t.Name)
+	case journal.Expired:
+		return failure(journal.CallDenied, "denied", "", "%s was denied: the request for approval expired", t.Name)
+	}
+	return failure(journal.CallDenied, "denied", fmt.Sprintf("approve it ahead with --approve %s", t.Name),
+		"%s was denied: it needs approval, and nobody could be asked; %s", t.Name, decision.Why())
+}
