@@ -1,6 +1,10 @@
 package resources
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+)
 
 // The transports of an MCP server.
 const (
@@ -53,6 +57,21 @@ func (s *Server) Ref() string {
 		return s.Name
 	}
 	return s.Category + "/" + s.Name
+}
+
+// Target returns the server's command line or address, for people, with credentials masked.
+func (s *Server) Target() string {
+	masked := s.Masked()
+	if s.Transport != TransportStdio {
+		return masked.URL
+	}
+	words := append([]string{masked.Command}, masked.Args...)
+	for i, word := range words {
+		if word == "" || strings.ContainsAny(word, " \t\n\"'") {
+			words[i] = strconv.Quote(word)
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // Needs returns the capabilities that a call of one of the server's tools needs.
