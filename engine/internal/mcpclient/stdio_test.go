@@ -79,7 +79,9 @@ func TestFailuresNameTheStep(t *testing.T) {
 			s.Args = []string{"-noise", "256", "-say", "\x1b[31mbad key $API_KEY, $PASSWORD\x1b[0m\a", "-exit", "3"}
 		}, []string{`"start"`, "exit status 3", "| bad key ****, ****\n", "!hunter2", "!swordfish"}},
 		"prints usage": {func(s *resources.Server) { s.Args = []string{"-banner", "usage: serve\n", "-exit", "0"} }, []string{"exit status 0", "stdout:\n  | usage: serve"}},
-		"never answers": {func(s *resources.Server) { s.Args, s.StartupTimeoutSeconds = []string{"-delay", "1h", "-stubborn"}, 0.2 },
+		"never answers": {func(s *resources.Server) {
+			s.Args, s.StartupTimeoutSeconds = []string{"-delay", "1h", "-stubborn"}, 0.2
+		},
 			[]string{`"handshake"`, "no answer within 200ms", "startup_timeout_seconds"}},
 		"endless list": {func(s *resources.Server) { s.Args = []string{"-endless"} }, []string{`"list"`, "does not end"}},
 	} {

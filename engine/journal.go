@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/agt/agt/engine/internal/journal"
+	"github.com/agt/agt/engine/internal/trust"
+)
+
+// journal opens the project's journal, creating it if need be. It then stays
+// open: a change of [db] takes a restart.
+func (e *Engine) journal(ctx context.Context) (*journal.Journal, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.opened != nil {
+		return e.opened, nil
+	}
+	snapshot := e.Snapshot()
+	if err := soundConfig(snapshot, "db"); err != nil {
+		return nil, err
+	}
+	err := e.Trust().require(ctx, trust.Database(snapshot))
+	if err != nil {
+		return nil, err
+	}
+	path := e.project.Abs(snapshot.Config.DB.Path)
+	if strings.HasPrefix(path, e.project.DataDir()) {
+		if _, err := e.project.EnsureDataDir(); err != nil {
+			return nil, err
+		}
+	}
+	e.opened, err = journal.OpenSQLite(ctx, path)
+	return e.opened, err
+}
+
+// existingJournal is for readers: it returns nil rather than create a journal.
+func (e *Engine) existingJournal(ctx context.Context) (*journal.Journal, error) {
+	snapshot := e.Snapshot()
+	if db := snapshot.Config.DB; db.URLEnv == "" && soundConfig(snapshot, "db") == nil {
+		if _, err := os.Lstat(e.project.Abs(db.Path)); errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+	}
+	return e.journal(ctx)
+}

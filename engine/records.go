@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/agt/agt/engine/internal/journal"
+	"github.com/agt/agt/engine/model"
+)
+
+// The journal's records. Their JSON forms are those of `agt agent inspect --json`.
+type (
+	// Run is the state of a run.
+	Run = journal.Run
+	// Call is one tool call of a run.
+	Call = journal.Call
+	// Event is one entry of a run's log.
+	Event = journal.Event
+)
+
+// Get returns the run that id, or a prefix of it, names, and its log.
+func (r Runs) Get(ctx context.Context, prefix string) (*Run, []Event, error) {
+	j, id, err := r.find(ctx, prefix)
+	if err != nil {
+		return nil, nil, err
+	}
+	return j.Load(ctx, id)
+}
+
+// List returns the newest runs, of one agent if it is named. A limit of 0 means all.
+func (r Runs) List(ctx context.Context, agent string, limit int) ([]*Run, error) {
+	return r.list(ctx, journal.Filter{Agent: agent, Limit: limit})
+}
+
+func (r Runs) list(ctx context.Context, filter journal.Filter) ([]*Run, error) {
+	runs := []*Run{}
+	j, err := r.engine.existingJournal(ctx)
+	if j == nil {
+		return runs, err
+	}
+	summaries, err := j.List(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	for _, summary := range summaries {
+		run, _, err := j.Load(ctx, summary.ID)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+// Resolve records what became of an uncertain call. With outcome "done" the
+// model is told that it took effect; with "retry" the next resume makes it
+// again, which this approves. callID may be empty where only one is uncertain.
+func (r Runs) Resolve(ctx context.Context, id, callID, outcome string) (*Run, error) {
+	if outcome != "done" && outcome != "retry" {
+		return nil, refuse("usage", "use done or retry", "unknown outcome %q", outcome)
+	}
+	owner, run, err := r.claim(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer owner.Release()
+	if run.Status.Final() {
+		return nil, ended(run)
+	}
+	uncertain := run.CallsWith(journal.CallUncertain)
+	if callID == "" && len(uncertain) == 1 {
+		callID = uncertain[0].ID
+	}
+	if call := run.Call(callID); call == nil || call.Status != journal.CallUncertain {
+		hint := "none of its calls is uncertain"
+		if len(uncertain) > 0 {
+			hint = fmt.Sprintf("call %s (%s) is", uncertain[0].ID, uncertain[0].Tool)
+		}
+		return nil, refuse("not_found", hint, "run %s has no uncertain call %q", run.ID, callID)
+	}
+
+	resolved := Event{Type: journal.EventResolved, Call: callID, Outcome: journal.CallPending, Status: journal.Waiting, Reason: journal.ReasonResolved}
+	if outcome == "done" {
+		resolved.Outcome = journal.CallCompleted
+		resolved.Result = &model.Result{CallID: callID, Text: "The call took effect, as a person has confirmed. Its output was lost."}
+	}
+	if len(uncertain) > 1 {
+		resolved.Reason = journal.ReasonUncertain
+	}
+	if err := owner.Append(ctx, resolved); err != nil {
+		return nil, err
+	}
+	if len(uncertain) == 1 && (run.Pin == nil || run.Pin.NotResumable != "") {
+		return run, owner.Stop(ctx, journal.Failed, journal.ReasonNotResumable, "its session is gone, so it cannot go on")
+	}
+	return run, nil
+}
+
+// Prune deletes the runs that last changed before a time, and returns their
+// ids. It keeps those that are queued, running or waiting for a person.
+func (r Runs) Prune(ctx context.Context, before time.Time, dryRun bool) ([]string, error) {
+	pruned := []string{}
+	j, err := r.engine.existingJournal(ctx)
+	if j == nil {
+		return pruned, err
+	}
+	summaries, err := j.List(ctx, journal.Filter{Before: before})
+	if err != nil {
+		return nil, err
+	}
+	for _, summary := range summaries {
+		if !summary.Status.Final() {
+			run, _, err := j.Load(ctx, summary.ID)
+			if err != nil {
+				return pruned, err
+			}
+			if run.Status != journal.Interrupted || len(run.CallsWith(journal.CallUncertain)) > 0 {
+				continue
+			}
+		}
+		if !dryRun {
+			if err := j.Delete(ctx, summary.ID); errors.Is(err, journal.ErrOwned) {
+				continue
+			} else if err != nil {
+				return pruned, err
+			}
+		}
+		pruned = append(pruned, summary.ID)
+	}
+	return pruned, nil
+}
