@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/agt/agt/cmd/internal/render"
+	"github.com/agt/agt/engine"
+	"github.com/agt/agt/layering"
+	"github.com/agt/agt/resources"
+)
+
+type agentCmd struct {
+	List     agentListCmd     `cmd:"" group:"Define" help:"List agents and profiles." example:"agt agent list"`
+	Show     agentShowCmd     `cmd:"" group:"Define" help:"Show an agent or profile, with each tool's decision and the rule behind it." example:"agt agent show project-researcher"`
+	Validate agentValidateCmd `cmd:"" group:"Define" help:"Check agents and profiles, starting nothing." example:"agt agent validate"`
+
+	Run     agentRunCmd     `cmd:"" group:"Run" help:"Run an agent." example:"agt agent run project-researcher 'How do we release?'" example:"git diff | agt agent run reviewer 'Review this change.' --stdin"`
+	Resume  agentResumeCmd  `cmd:"" group:"Run" help:"Go on with an interrupted or waiting run." example:"agt agent resume 3f2a"`
+	Resolve agentResolveCmd `cmd:"" group:"Run" help:"Say what became of an uncertain call." example:"agt agent resolve 3f2a --call call_4 --outcome done"`
+	Cancel  agentCancelCmd  `cmd:"" group:"Run" help:"End a run for good." example:"agt agent cancel 3f2a"`
+
+	History agentHistoryCmd `cmd:"" group:"Look back" help:"List runs, newest first." example:"agt agent history --limit 5"`
+	Inspect agentInspectCmd `cmd:"" group:"Look back" help:"Show a run as a timeline." example:"agt agent inspect 3f2a"`
+	Prune   agentPruneCmd   `cmd:"" group:"Look back" help:"Delete old runs from the journal." example:"agt agent prune --before 30d"`
+}
+
+type agentValidateCmd struct {
+	Name string `arg:"" optional:"" help:"Check only this one."`
+	strictFlag
+}
+
+func (c agentValidateCmd) Run(a *app, e *engine.Engine) error {
+	return c.validate(a, e, c.Name, resources.KindAgent, resources.KindProfile)
+}
+
+type agentListCmd struct{}
+
+type listedAgent struct {
+	layering.Entry
+	Description string   `json:"description"`
+	Model       string   `json:"model,omitempty"`
+	Tools       []string `json:"tools"`
+	MCPs        []string `json:"mcps,omitempty"`
+	// Source is "toml", "lua" or "go".
+	Source string `json:"source"`
+}
+
+func listAgents(a *app, snapshot *layering.Snapshot) []listedAgent {
+	agents := []listedAgent{}
+	for _, entry := range entriesOf(snapshot, resources.KindAgent, resources.KindProfile) {
+		listed := listedAgent{Entry: entry, Source: "toml", Tools: []string{}}
+		if agent := snapshot.Agents[entry.Name]; agent != nil {
+			listed.Description, listed.Model, listed.MCPs = agent.Description, cmp.Or(agent.Harness, agent.Model), agent.MCPs
+			listed.Tools = append(listed.Tools, agent.Tools...)
+		} else if profile := snapshot.Profiles[entry.Name]; profile != nil {
+			listed.Description, listed.Tools = profile.Description, append(listed.Tools, profile.Tools...)
+			if profile.Script != nil {
+				listed.Source = "lua"
+			}
+		}
+		agents = append(agents, listed)
+	}
+	for _, profile := range a.options.Profiles {
+		entry := layering.Entry{ID: resources.ID{Kind: resources.KindProfile, Name: profile.Name}, Valid: true}
+		agents = append(agents, listedAgent{Entry: entry, Description: profile.Description, Tools: append([]string{}, profile.Tools...), Source: "go"})
+	}
+	return agents
+}
+
+func (agentListCmd) Run(a *app, e *engine.Engine) error {
+	agents := listAgents(a, e.Snapshot())
+	return a.print(map[string][]listedAgent{"agents": agents}, func(p *render.Printer) {
+		if len(agents) == 0 {
+			a.err.Line("No agents yet. `agt init` writes one to start from.")
+		}
+		table := p.Table()
+		for _, agent := range agents {
+			tools := agent.Tools
+			for _, ref := range agent.MCPs {
+				tools = append(tools, "mcp."+ref+".*")
+			}
+			table.Row(p.Bold(agent.Name), agent.Kind, describe(p, agent.Entry, agent.Description),
+				p.Dim("(tools: "+cmp.Or(strings.Join(tools, ", "), "none")+")"), p.Dim("["+agent.Source+"]"), globalMark(p, agent.Entry))
+		}
+		table.Flush()
+	})
+}
+
+func globalMark(p *render.Printer, entry layering.Entry) render.Text {
+	if entry.Layer != resources.LayerGlobal {
+		return ""
+	}
+	return p.Dim("global")
+}
+
+type agentShowCmd struct {
+	Name string `arg:"" help:"An agent or a profile."`
+}
+
+func (c agentShowCmd) Run(a *app, e *engine.Engine) error {
+	snapshot := e.Snapshot()
+	tools, err := e.Tools().List(c.Name)
+	if err != nil {
+		return err
+	}
+	var listed listedAgent
+	for _, candidate := range listAgents(a, snapshot) {
+		if candidate.Name == c.Name {
+			listed = candidate
+		}
+	}
+	var resource any = listed
+	prompt, details := "", func(func(label, value string)) {}
+	if agent := snapshot.Agents[c.Name]; agent != nil {
+		resource, prompt, details = agent, agent.Prompt.System, agentDetails(snapshot, agent)
+	} else if profile := snapshot.Profiles[c.Name]; profile != nil {
+		resource, prompt, details = profile, profile.SystemPrompt, profileDetails(profile)
+	}
+	err = a.show(listed.Entry, resource, tools, func(row func(label, value string)) {
+		row("description", listed.Description)
+		details(row)
+	})
+	if prompt != "" && !a.JSON {
+		a.out.Line("\n%s", a.out.Dim("PROMPT"))
+		a.out.Indented("  ", resources.Mask(prompt))
+	}
+	return err
+}
+
+func agentDetails(snapshot *layering.Snapshot, agent *resources.Agent) func(func(label, value string)) {
+	return func(row func(label, value string)) {
+		if m := snapshot.Config.Models[agent.Model]; m != nil {
+			row("model", fmt.Sprintf("%s (%s)", agent.Model, strings.TrimSpace(m.Provider+" "+m.Model)))
+		}
+		row("harness", agent.Harness)
+		row("servers", strings.Join(agent.MCPs, ", "))
+		row("allows", join(agent.Permissions.Allow))
+		row("asks for", join(agent.Permissions.RequireApproval))
+		limits := fmt.Sprintf("%s, %d s", render.Count(agent.Execution.MaxTurns, "turn"), agent.Execution.TimeoutSeconds)
+		if n := agent.Execution.MaxTotalTokens; n > 0 {
+			limits += ", " + render.Count(n, "token")
+		}
+		if n := agent.Execution.MaxToolCalls; n > 0 {
+			limits += ", " + render.Count(n, "tool call")
+		}
+		row("limits", limits)
+	}
+}
+
+func profileDetails(profile *resources.Profile) func(func(label, value string)) {
+	return func(row func(label, value string)) {
+		for _, argument := range profile.Arguments {
+			if argument.Required {
+				argument.Name += " (required)"
+			}
+			row("argument", strings.TrimSuffix(argument.Name+": "+argument.Description, ": "))
+		}
+		if profile.Script != nil {
+			row("script", profile.Script.File)
+			row("unresolved", strings.Join(profile.Script.Unresolved, ", "))
+		}
+	}
+}
+
+func join[S ~string](words []S) string {
+	plain := make([]string, len(words))
+	for i, word := range words {
+		plain[i] = string(word)
+	}
+	return strings.Join(plain, ", ")
+}

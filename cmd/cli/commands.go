@@ -1,0 +1,35 @@
+package cli
+
+import "github.com/alecthomas/kong"
+
+// globals are the flags of every command.
+type globals struct {
+	Dir      string           `short:"C" placeholder:"DIR" default:"." help:"Run as if started in DIR."`
+	Config   string           `placeholder:"FILE" help:"Load this config file and the folders beside it, and no other layer ($CTX_CONFIG)."`
+	NoGlobal bool             `help:"Leave out the global layer."`
+	JSON     bool             `help:"Write one JSON value to stdout."`
+	Yes      bool             `short:"y" help:"Confirm without asking. Never approves a tool call."`
+	TrustAll bool             `name:"trust" help:"Trust the project for this one command."`
+	Version  kong.VersionFlag `help:"Print the version."`
+}
+
+// commands is the command tree. Every command has a help tag and an example tag.
+type commands struct {
+	globals
+
+	Validate validateCmd `cmd:"" group:"Resources" help:"Check every resource file, starting nothing." example:"agt validate --strict"`
+
+	Agent agentCmd `cmd:"" group:"Resources" help:"Define, run and inspect agents." example:"agt agent run project-researcher 'How do we release?'"`
+
+	Tool toolCmd `cmd:"" group:"Resources" help:"List, bind and call tools." example:"agt tool list"`
+
+	MCP mcpCmd `cmd:"" name:"mcp" group:"Resources" help:"Register, debug and pin MCP servers." example:"agt mcp list"`
+
+	Trust    trustCmd    `cmd:"" group:"Authority" help:"Review and trust what the project's files ask for." example:"agt trust"`
+	Approval approvalCmd `cmd:"" group:"Authority" help:"Decide tool calls that wait for a person." example:"agt approval list"`
+
+	Sync    syncCmd    `cmd:"" group:"Search" help:"Bring the index up to date." example:"agt sync filesystem:project"`
+	Search  searchCmd  `cmd:"" group:"Search" help:"Search the index." example:"agt search 'how do we roll back' --limit 5"`
+	Get     getCmd     `cmd:"" group:"Search" help:"Print an indexed document." example:"agt get docs/releasing.md"`
+	Sources sourcesCmd `cmd:"" group:"Search" help:"Show each source's size, age and health." example:"agt sources"`
+}

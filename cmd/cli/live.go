@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/agt/agt/cmd/internal/render"
+	"github.com/agt/agt/engine"
+)
+
+// liveRun shows a run as it goes: the model's text on stdout, tool activity on stderr.
+type liveRun struct {
+	app   *app
+	quiet bool
+	// streamed says that the latest turn's text is on stdout; midLine, that its last line is open.
+	streamed, midLine, inTurn bool
+}
+
+func (l *liveRun) text(piece string) {
+	l.app.out.Printf("%s", piece)
+	l.inTurn, l.midLine = true, !strings.HasSuffix(piece, "\n")
+}
+
+func (l *liveRun) endLine() {
+	if l.midLine {
+		l.app.out.Line("")
+		l.midLine = false
+	}
+}
+
+func (l *liveRun) event(run *engine.Run, event engine.Event) {
+	l.endLine()
+	if event.Type == "turn" {
+		l.streamed, l.inTurn = l.inTurn, false
+	}
+	if l.quiet {
+		return
+	}
+	p := l.app.err
+	switch call := run.Call(event.Call); {
+	case event.Type == "note":
+		l.app.warn(event.Text)
+	case event.Type == "call_started":
+		p.Line("%s", p.Dim("→ "+call.Tool+" "+render.Brief(call.Arguments, 100)))
+	case event.Type == "call_finished" && event.Outcome != "completed" && event.Result != nil:
+		p.Line("%s %s %s: %s", p.Red("✗"), call.Tool, p.Status(event.Outcome), render.Brief(event.Result.Text, 200))
+	}
+}
+
+// printEnding says how a run stands, which calls it was denied, and what to do next.
+func printEnding(p *render.Printer, run *engine.Run) {
+	for _, call := range run.CallsWith("denied") {
+		p.Line("%s %s %s: %s", p.Red("denied:"), call.Tool, render.Brief(call.Arguments, 60), call.Why())
+	}
+	for _, call := range run.CallsWith("uncertain") {
+		p.Line("%s %s %s %s may or may not have taken effect", p.Yellow("uncertain:"), call.ID, call.Tool, render.Brief(call.Arguments, 200))
+	}
+	for _, call := range run.CallsWith("pending") {
+		if call.Approval != "" && run.Reason == "approval" {
+			p.Line("%s %s %s", p.Yellow("needs approval:"), call.Tool, render.Brief(call.Arguments, 200))
+		}
+	}
+	status := p.Status(run.Status)
+	if run.Reason != "" && run.Reason != string(run.Status) {
+		status = render.Sprintf("%s (%s)", status, run.Reason)
+	}
+	if run.Detail != "" {
+		p.Line("run %s %s: %s", run.ID, status, run.Detail)
+	} else {
+		p.Line("run %s %s %s", run.ID, status, p.Dim("· "+totals(run)))
+	}
+	for _, step := range nextSteps(run) {
+		p.Hint(step)
+	}
+}
+
+func totals(run *engine.Run) string {
+	parts := []string{render.Count(run.Turns, "turn"), render.Count(len(run.Calls), "call")}
+	if usage := run.Usage; usage.InputTokens+usage.OutputTokens > 0 {
+		parts = append(parts, fmt.Sprintf("%d tokens in, %d out", usage.InputTokens, usage.OutputTokens))
+	}
+	return strings.Join(append(parts, duration(run.Active)), " · ")
+}
+
+func duration(d time.Duration) string {
+	if d >= time.Second {
+		return d.Round(100 * time.Millisecond).String()
+	}
+	return fmt.Sprintf("%dms", d.Milliseconds())
+}
+
+func nextSteps(run *engine.Run) (steps []string) {
+	if run.Status != "waiting" && run.Status != "interrupted" || run.Kind == "served" {
+		return nil
+	}
+	for _, call := range run.CallsWith("uncertain") {
+		steps = append(steps, fmt.Sprintf("find out, then run `agt agent resolve %s --call %s --outcome done` (or retry)", run.ID, call.ID))
+	}
+	for _, call := range run.CallsWith("pending") {
+		if call.Approval != "" && run.Reason == "approval" {
+			steps = append(steps, fmt.Sprintf("read it with `agt approval list`, then run `agt approval approve %s` (or deny)", call.Approval))
+		}
+	}
+	if run.Pin != nil && run.Pin.NotResumable != "" {
+		return append(steps, "it cannot go on in another process: "+run.Pin.NotResumable)
+	}
+	return append(steps, fmt.Sprintf("go on with `agt agent resume %s`", run.ID))
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agt/agt/cmd/internal/render"
+	"github.com/agt/agt/engine"
+	"github.com/agt/agt/layering"
+	"github.com/agt/agt/resources"
+)
+
+type mcpCmd struct {
+	List mcpListCmd `cmd:"" group:"Define" help:"List servers." example:"agt mcp list"`
+	Info mcpInfoCmd `cmd:"" group:"Define" help:"Show a server's definition." example:"agt mcp info team/tracker"`
+
+	Test mcpTestCmd `cmd:"" group:"Check" help:"Check a server's definition, starting nothing." example:"agt mcp test files"`
+}
+
+// serverArg names a server.
+type serverArg struct {
+	Ref      string `arg:"" help:"category/name, or a name that only one server has."`
+	Category string `placeholder:"C" help:"The server's category."`
+}
+
+func (s serverArg) ref() string {
+	if s.Category == "" {
+		return s.Ref
+	}
+	return s.Category + "/" + s.Ref
+}
+
+type mcpTestCmd struct {
+	serverArg
+	strictFlag
+}
+
+func (c mcpTestCmd) Run(a *app, e *engine.Engine) error {
+	return c.validate(a, e, c.ref(), resources.KindMCP)
+}
+
+type mcpListCmd struct {
+	Category string `placeholder:"C" help:"List only this category."`
+}
+
+type listedServer struct {
+	layering.Entry
+	Name        string `json:"name"`
+	Category    string `json:"category"`
+	Reference   string `json:"reference"`
+	Description string `json:"description"`
+	Transport   string `json:"transport"`
+	Disabled    bool   `json:"disabled"`
+	Locked      bool   `json:"locked"`
+	target      string
+}
+
+func (c mcpListCmd) Run(a *app, e *engine.Engine) error {
+	snapshot, servers := e.Snapshot(), []listedServer{}
+	for _, entry := range entriesOf(snapshot, resources.KindMCP) {
+		listed := listedServer{Entry: entry, Name: entry.Name, Category: resources.DefaultCategory, Reference: entry.Name}
+		if category, name, ok := strings.Cut(entry.Name, "/"); ok {
+			listed.Category, listed.Name = category, name
+		}
+		if s := snapshot.Servers[entry.Name]; s != nil {
+			listed.Description, listed.Transport, listed.Disabled, listed.Locked = s.Description, s.Transport, s.Disabled, s.Lock != nil
+			listed.target = s.Target()
+		}
+		if c.Category == "" || c.Category == listed.Category {
+			servers = append(servers, listed)
+		}
+	}
+	return a.print(map[string][]listedServer{"servers": servers}, func(p *render.Printer) {
+		if len(servers) == 0 {
+			a.err.Line("No MCP servers yet. `agt mcp create NAME --file FILE` or `agt mcp import` adds some.")
+		}
+		table := p.Table()
+		for _, s := range servers {
+			var state render.Text
+			if s.Disabled {
+				state = p.Yellow("disabled")
+			} else if s.Locked {
+				state = "locked"
+			}
+			table.Row(p.Bold(s.Reference), s.Transport, state, describe(p, s.Entry, s.target), globalMark(p, s.Entry))
+		}
+		table.Flush()
+	})
+}
+
+type mcpInfoCmd struct{ serverArg }
+
+func (c mcpInfoCmd) Run(a *app, e *engine.Engine) error {
+	entry, err := e.Resources().Find(resources.KindMCP, c.ref())
+	if err != nil {
+		return err
+	}
+	snapshot := e.Snapshot()
+	s := snapshot.Servers[entry.Name].Masked()
+	return a.show(entry, s, nil, func(row func(label, value string)) {
+		pairs := func(label, format string, values map[string]string) {
+			for _, name := range slices.Sorted(maps.Keys(values)) {
+				row(label, fmt.Sprintf(format, name, values[name]))
+			}
+		}
+		row("description", s.Description)
+		row(s.Transport, s.Target())
+		row("cwd", s.Cwd)
+		pairs("env", "%s=%s", s.Env)
+		row("token from", s.BearerTokenEnvVar)
+		pairs("header", "%s: %s", s.HTTPHeaders)
+		pairs("header", "%s: $%s", s.EnvHTTPHeaders)
+		row("allow_tools", join(s.AllowTools))
+		row("deny_tools", join(s.DenyTools))
+		flags := map[string]bool{"disabled": s.Disabled, "resumable": s.Resumable, "trust_read_only_hint": s.TrustReadOnlyHint}
+		maps.DeleteFunc(flags, func(_ string, set bool) bool { return !set })
+		row("flags", join(slices.Sorted(maps.Keys(flags))))
+		if s.Lock != nil {
+			row("lock", render.Count(len(s.Lock.Tools), "pinned tool"))
+		}
+		for _, id := range snapshot.Dependents(entry.ID) {
+			row("used by", id.String())
+		}
+	})
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/agt/agt/cmd/internal/render"
+	"github.com/agt/agt/engine"
+	"github.com/agt/agt/layering"
+	"github.com/agt/agt/resources"
+)
+
+type toolCmd struct {
+	List     toolListCmd `cmd:"" help:"List the tools that agents can be given." example:"agt tool list"`
+	Call     toolCallCmd `cmd:"" help:"Call a tool, checked and journalled as in a run." example:"agt tool call search --args '{\"query\": \"release\"}'"`
+	Bindings bindingsCmd `cmd:"" help:"Manage bindings: tool names that narrow an implementation." example:"agt tool bindings list"`
+}
+
+type bindingsCmd struct {
+	List     bindingsListCmd     `cmd:"" help:"List bindings." example:"agt tool bindings list"`
+	Show     bindingsShowCmd     `cmd:"" help:"Show a binding, and the schema that a model sees." example:"agt tool bindings show project.search"`
+	Validate bindingsValidateCmd `cmd:"" help:"Check bindings, starting nothing." example:"agt tool bindings validate"`
+}
+
+type toolListCmd struct{}
+
+func (toolListCmd) Run(a *app, e *engine.Engine) error {
+	tools, err := e.Tools().List("")
+	if err != nil {
+		return err
+	}
+	return a.print(map[string][]engine.ToolInfo{"tools": tools}, func(p *render.Printer) {
+		table := p.Table("TOOL", "NEEDS", "HOST", "DESCRIPTION")
+		for _, t := range tools {
+			table.Row(p.Bold(t.Name), join(t.Needs), p.Status(t.Verdict), render.Brief(t.Description, 70))
+		}
+		table.Flush()
+	})
+}
+
+type toolCallCmd struct {
+	Name string `arg:"" help:"A built-in, a binding, a script tool or mcp.<server>.<tool>."`
+	Args string `placeholder:"JSON" default:"{}" help:"The arguments, as a JSON object."`
+	callFlags
+}
+
+func (c toolCallCmd) Run(a *app, e *engine.Engine) error {
+	options, err := c.options(a)
+	if err != nil {
+		return err
+	}
+	result, err := e.Tools().Call(a.ctx, c.Name, json.RawMessage(c.Args), options)
+	if known, ok := errors.AsType[*resources.Error](err); ok && known.Code == "approval_required" {
+		a.report(err)
+		return exitWaiting
+	} else if err != nil {
+		return err
+	}
+	var value any = result.Text
+	if result.JSON != nil {
+		value = result.JSON
+	}
+	return a.print(map[string]any{"result": value}, func(p *render.Printer) {
+		if result.Text == string(result.JSON) {
+			result.Text, _ = render.JSON(value, "  ")
+		}
+		p.Indented("", result.Text)
+		for _, media := range result.Media {
+			p.Line("%s", p.Dim("["+media.MIMEType+", "+render.Count(len(media.Data), "byte")+"]"))
+		}
+	})
+}
+
+type bindingsValidateCmd struct {
+	Name string `arg:"" optional:"" help:"Check only this one."`
+	strictFlag
+}
+
+func (c bindingsValidateCmd) Run(a *app, e *engine.Engine) error {
+	return c.validate(a, e, c.Name, resources.KindTool)
+}
+
+type bindingsListCmd struct{}
+
+func (bindingsListCmd) Run(a *app, e *engine.Engine) error {
+	type listed struct {
+		layering.Entry
+		Implementation string `json:"implementation"`
+		Description    string `json:"description"`
+	}
+	snapshot, bindings := e.Snapshot(), []listed{}
+	for _, entry := range entriesOf(snapshot, resources.KindTool) {
+		t, _ := snapshot.Tool(entry.Name)
+		bindings = append(bindings, listed{entry, t.Implementation, t.Description})
+	}
+	return a.print(map[string][]listed{"bindings": bindings}, func(p *render.Printer) {
+		if len(bindings) == 0 {
+			a.err.Line("No bindings yet. `agt tool bindings create` writes one.")
+		}
+		table := p.Table()
+		for _, b := range bindings {
+			table.Row(p.Bold(b.Name), b.Implementation, describe(p, b.Entry, b.Description), globalMark(p, b.Entry))
+		}
+		table.Flush()
+	})
+}
+
+type bindingsShowCmd struct {
+	Name string `arg:"" help:"The binding."`
+}
+
+func (c bindingsShowCmd) Run(a *app, e *engine.Engine) error {
+	entry, err := e.Resources().Find(resources.KindTool, c.Name)
+	if err != nil {
+		return err
+	}
+	tools, err := e.Tools().List("")
+	if err != nil {
+		return err
+	}
+	tools = slices.DeleteFunc(tools, func(t engine.ToolInfo) bool { return t.Name != entry.Name })
+	t, _ := e.Snapshot().Tool(entry.Name)
+	var resource any = t.Script
+	if t.Binding != nil {
+		resource = t.Binding
+	}
+	return a.show(entry, resource, tools, func(row func(label, value string)) {
+		row("description", t.Description)
+		row("implementation", t.Implementation)
+		row("needs", join(t.Needs))
+		if b := t.Binding; b != nil {
+			row("config", string(b.Config))
+			if len(b.Fixed) > 0 {
+				fixed, _ := render.JSON(b.Fixed, "")
+				row("fixed", fixed)
+			}
+			row("sources", join(b.Restrictions.Sources))
+			row("paths", join(b.Restrictions.Paths))
+			if n := b.Restrictions.MaxOutputBytes; n > 0 {
+				row("output", "at most "+strconv.Itoa(n)+" bytes")
+			}
+		}
+		for _, t := range tools {
+			row("arguments", parameters(t.InputSchema))
+		}
+	})
+}
+
+// parameters lists a schema's properties, with "?" after the optional ones.
+func parameters(schema json.RawMessage) string {
+	var object struct {
+		Properties map[string]json.RawMessage
+		Required   []string
+	}
+	if json.Unmarshal(schema, &object) != nil {
+		return ""
+	}
+	names := slices.Clone(object.Required)
+	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
+		if !slices.Contains(object.Required, name) {
+			names = append(names, name+"?")
+		}
+	}
+	return join(names)
+}
