@@ -1,0 +1,167 @@
+package clients
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agt/agt/resources"
+)
+
+func testHost() Host {
+	return Host{Root: filepath.FromSlash("/repo"), Home: "/home/me", Getenv: func(string) string { return "" }}
+}
+
+func importText(t testing.TB, file, text string) []Resource {
+	t.Helper()
+	im := Importer{Host: testHost()}
+	files, err := im.Find(filepath.Join(im.Root, file), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	list, err := im.Servers(files[0], []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return list
+}
+
+// entryOf returns an imported server's entry as compact JSON.
+func entryOf(r Resource) string {
+	var out bytes.Buffer
+	if err := json.Compact(&out, r.Data); err != nil {
+		return r.Problems.Error()
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(out.String(), `{"mcpServers":{"`+r.Name+`":`), "}}")
+}
+
+func TestImportReadsEachClient(t *testing.T) {
+	for _, tc := range []struct{ file, text, want, note string }{
+		{
+			".mcp.json", "\ufeff" + `{"mcpServers":{"s":{"command":"${CLAUDE_PROJECT_DIR:-.}/s","env":{"PORT":10000000,"DEBUG":true,"A":"${A:-1}"},"disabled":true}}}`,
+			`{"command":"${project}/s","cwd":"${project}","env":{"A":"${A:-1}","DEBUG":"true","PORT":"10000000"},"disabled":true}`, "cwd was missing",
+		}, {
+			".mcp.json", `{"mcpServers":{"My Server v1.2":{"type":"streamable-http","serverUrl":"https://h/mcp","oauth":{"clientId":"c"},"autoApprove":[]}}}`,
+			`{"url":"https://h/mcp"}`, `renamed from "My Server v1.2"; left out, having no equivalent: "oauth"`,
+		}, {
+			".cursor/mcp.json", `{"mcpServers":{"s":{"command":"npx -y s","env":{"A":"${env:A}","D":"${workspaceFolder}/d"},"envFile":".env"}}}`,
+			`{"command":"npx","args":["-y","s"],"cwd":"${project}","env":{"A":"${A}","D":"${project}/d"}}`, `"envFile"`,
+		}, {
+			".vscode/mcp.json", "{ // ours\r\n" + `"inputs":[{"id":"api-key"}],"servers":{"s":{"type":"sse","url":"https://h","headers":{"K":"${input:api-key}"},},}} // end`,
+			`{"type":"sse","url":"https://h","http_headers":{"K":"${API_KEY}"}}`, "set that variable",
+		}, {
+			".codex/config.toml", "model = 'm'\n[mcp_servers.s]\ncommand = 'c'\ncwd = './sub'\nenv_vars = ['A']\nenabled = false\nenabled_tools = []\nstartup_timeout_ms = 1500\ntool_timeout_sec = 9\nrequired = true",
+			`{"command":"c","cwd":"${project}/sub","env":{"A":"${A:-}"},"allow_tools":[],"startup_timeout_seconds":1.5,"timeout_seconds":9,"disabled":true}`, `"required"`,
+		}, {
+			".gemini/settings.json", `{"mcp":{"excluded":["s"]},"mcpServers":{"s":{"url":"https://h/$P","timeout":30000,"trust":true,"excludeTools":["x"]}}}`,
+			`{"type":"sse","url":"https://h/${P}","deny_tools":["x"],"timeout_seconds":30,"disabled":true}`, `"trust"`,
+		}, {
+			".gemini/settings.json", `{"mcpServers":{"s":{"httpUrl":"https://h"}}}`, `{"url":"https://h"}`, "",
+		}, {
+			"pasted.json", `{"mcp":{"s":{"type":"local","command":["bun","x","s"],"environment":{"A":"{env:A}"},"enabled":true,"timeout":5000}}}`,
+			`{"command":"bun","args":["x","s"],"cwd":"${project}","env":{"A":"${A}"},"startup_timeout_seconds":5}`, "",
+		},
+	} {
+		list := importText(t, tc.file, tc.text)
+		if len(list) != 1 || entryOf(list[0]) != tc.want || !strings.Contains(strings.Join(list[0].Notes, "; "), tc.note) {
+			t.Errorf("%s\n got %s %q\nwant %s %q", tc.text, entryOf(list[0]), list[0].Notes, tc.want, tc.note)
+		}
+	}
+}
+
+func TestImportKeepsNoSecret(t *testing.T) {
+	list := importText(t, ".mcp.json", `{"mcpServers":{
+		"a":{"command":"c","args":["--token","hunter-1","postgres://me:hunter-2@db"],"env":{"API_KEY":"hunter-3"}},
+		"b":{"command":"c","env":{"API_KEY":"hunter-4"}},
+		"c":{"url":"https://h?apiKey=hunter-5","headers":{"Authorization":"Bearer hunter-6"}}}}`)
+	for i, want := range []string{
+		`{"command":"c","args":["--token","${A_TOKEN}","postgres://me:${A_PASSWORD}@db"],"cwd":"${project}","env":{"API_KEY":"${API_KEY}"}}`,
+		`{"command":"c","cwd":"${project}","env":{"API_KEY":"${B_API_KEY}"}}`,
+		`{"url":"https://h?apiKey=${C_APIKEY}","http_headers":{"Authorization":"Bearer ${C_TOKEN}"}}`,
+	} {
+		if got := entryOf(list[i]); got != want || strings.Contains(strings.Join(list[i].Notes, ""), "hunter") {
+			t.Errorf(" got %s %q\nwant %s", got, list[i].Notes, want)
+		}
+	}
+}
+
+func TestImportPointsIntoTheClientsFile(t *testing.T) {
+	list := importText(t, ".mcp.json", `{"mcpServers": {
+  "bad": {"command": "é", /* c */ "x": 1,
+          "env": {"A": null}},
+  "good": {"url": "https://h"},
+  "empty": {}}}`)
+	for i, want := range []string{
+		".mcp.json:3:24: error: bad.env.A must be a string, not null", `{"url":"https://h"}`, ".mcp.json:5:3: error: the server has neither a command nor a url",
+	} {
+		if got := entryOf(list[i]); got != want {
+			t.Errorf(" got %s\nwant %s", got, want)
+		}
+	}
+	for text, want := range map[string]string{
+		"{\n \"é\": hunter2}":        "f:2:7: error: invalid JSON: invalid literal",
+		"[]":                         "f:1:1: error: the file must hold a JSON object",
+		strings.Repeat("[", 1000000): "f:1:1: error: the file has more than 200000 objects and lists",
+	} {
+		if _, err := new(Importer).Servers(File{Path: "f"}, []byte(text)); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestFind(t *testing.T) {
+	h := testHost()
+	h.Root, h.Home = t.TempDir(), t.TempDir()
+	project, user, gemini := filepath.Join(h.Root, ".cursor/mcp.json"), filepath.Join(h.Home, ".cursor/mcp.json"), filepath.Join(h.Home, ".gemini/settings.json")
+	for _, path := range []string{project, user, gemini} {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, tc := range []struct {
+		client string
+		global bool
+		want   []string
+	}{
+		{"", false, []string{project}}, {"cursor", false, []string{project}}, {"gemini", false, []string{gemini}},
+		{"", true, []string{user, gemini}}, {"codex", false, nil}, {"emacs", false, nil},
+	} {
+		h.Global = tc.global
+		files, err := h.Find("", tc.client)
+		if !slices.EqualFunc(files, tc.want, func(f File, path string) bool { return f.Path == path }) || (err == nil) != (tc.want != nil) {
+			t.Errorf("%+v: got %v, %v", tc, files, err)
+		}
+	}
+	if !h.InProject(project) || h.InProject(user) {
+		t.Error("InProject does not tell the project's files from the user's")
+	}
+}
+
+func FuzzImportAndExport(f *testing.F) {
+	f.Add(shared)
+	f.Add(`{"mcpServers":{"files":{"command":["a"],"env":{"API_KEY":"abcdef", /*c*/ "B":1} // d` + "\n" + `,"url":""}},"mcp":{}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, client := range all() {
+			list, _ := (&Importer{Host: testHost()}).Servers(File{"f", client}, []byte(text))
+			for _, r := range list {
+				if _, diags := resources.ParseServer(resources.Source{Data: r.Data}, "default", r.Name); diags.HasErrors() != (len(r.Problems) > 0) {
+					t.Fatalf("imported %s with %v: %v", r.Data, r.Problems, diags)
+				}
+			}
+		}
+		Subagent("a.md", []byte(text), Known{})
+		claude, _ := Named("claude")
+		if first, err := claude.Export(testHost(), []byte(text), testServers(t)); err == nil {
+			if second, err := claude.Export(testHost(), first.Data, testServers(t)); err != nil || len(second.Changed) > 0 {
+				t.Fatalf("a second export changed\n%s\nto\n%s (%v)", first.Data, second.Data, err)
+			}
+		}
+	})
+}
