@@ -142,7 +142,7 @@ func (p Project) ResourceDirs() []string {
 
 // ServerDirs names the folders that hold a layer's categories of MCP servers.
 func (p Project) ServerDirs(layer resources.Layer) []string {
-	if layer == resources.LayerProject && !p.Explicit {
+	if layer == resources.LayerProject && !p.Explicit && p.Root != p.GlobalDir {
 		return []string{p.File(layer, "mcps"), "mcps"}
 	}
 	return []string{p.File(layer, "mcps")}

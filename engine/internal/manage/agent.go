@@ -101,7 +101,7 @@ func (w Write) permissions(d *draft, agent *resources.Agent) resources.Permissio
 	stated := w.KeepPermissions || w.Permissions != nil && w.Permissions.Mode != "" || slices.Contains(w.Remove.RequireApproval, calls)
 	if len(w.Add.MCPs) > 0 && !stated && !slices.Contains(allow, calls) && !slices.Contains(ask, calls) {
 		ask = with(ask, calls)
-		d.note("added %s to require_approval, so that %s can call its servers once you approve (--keep-permissions skips this)", calls, agent.Name)
+		d.note("added %s to require_approval, so that %s can call its servers with approval", calls, agent.Name)
 	}
 	return resources.Permissions{Allow: allow, RequireApproval: ask}
 }

@@ -34,6 +34,11 @@ type Lists struct {
 	RequireApproval []resources.Capability `json:"require_approval,omitempty"`
 }
 
+// IsEmpty reports whether there are no items.
+func (l Lists) IsEmpty() bool {
+	return len(l.Tools)+len(l.MCPs)+len(l.Allow)+len(l.RequireApproval) == 0
+}
+
 func (w Write) draft(d *draft) error {
 	if !slices.Contains([]resources.Kind{resources.KindAgent, resources.KindTool, resources.KindSchedule}, w.Kind) {
 		return refuse("usage", "give its whole text", "a resource of kind %q cannot be changed key by key", w.Kind)
