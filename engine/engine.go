@@ -15,6 +15,7 @@ import (
 
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/lua"
+	"github.com/agt/agt/engine/internal/manage"
 	"github.com/agt/agt/engine/internal/proc"
 	"github.com/agt/agt/engine/internal/secret"
 	"github.com/agt/agt/engine/model"
@@ -64,6 +65,7 @@ type Engine struct {
 	snapshot atomic.Pointer[layering.Snapshot]
 	secrets  func() *secret.Set
 	lua      *lua.Runner
+	manager  *manage.Manager
 
 	mu      sync.Mutex
 	opened  *journal.Journal
@@ -90,6 +92,7 @@ func Open(dir string, options Options) (*Engine, error) {
 	if e.catalog, err = e.newCatalog(); err != nil {
 		return nil, err
 	}
+	e.manager = e.newManager()
 	e.Reload()
 	return e, nil
 }

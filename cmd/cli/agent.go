@@ -16,6 +16,10 @@ type agentCmd struct {
 	Show     agentShowCmd     `cmd:"" group:"Define" help:"Show an agent or profile, with each tool's decision and the rule behind it." example:"agt agent show project-researcher"`
 	Validate agentValidateCmd `cmd:"" group:"Define" help:"Check agents and profiles, starting nothing." example:"agt agent validate"`
 
+	Create agentCreateCmd `cmd:"" group:"Define" help:"Write a new agent." example:"agt agent create reviewer --prompt-file review.md --tool project.search,git.diff"`
+	Update agentUpdateCmd `cmd:"" group:"Define" help:"Change an agent, keeping its file's comments and layout." example:"agt agent update researcher --add-mcp files"`
+	Delete agentDeleteCmd `cmd:"" group:"Define" help:"Move an agent or profile to the trash." example:"agt agent delete reviewer"`
+
 	Run     agentRunCmd     `cmd:"" group:"Run" help:"Run an agent." example:"agt agent run project-researcher 'How do we release?'" example:"git diff | agt agent run reviewer 'Review this change.' --stdin"`
 	Resume  agentResumeCmd  `cmd:"" group:"Run" help:"Go on with an interrupted or waiting run." example:"agt agent resume 3f2a"`
 	Resolve agentResolveCmd `cmd:"" group:"Run" help:"Say what became of an uncertain call." example:"agt agent resolve 3f2a --call call_4 --outcome done"`

@@ -17,6 +17,8 @@ type globals struct {
 type commands struct {
 	globals
 
+	Init initCmd `cmd:"" group:"Resources" help:"Set up a project with a config and a first agent. Never overwrites." example:"agt init"`
+
 	Validate validateCmd `cmd:"" group:"Resources" help:"Check every resource file, starting nothing." example:"agt validate --strict"`
 
 	Agent agentCmd `cmd:"" group:"Resources" help:"Define, run and inspect agents." example:"agt agent run project-researcher 'How do we release?'"`

@@ -16,6 +16,11 @@ type mcpCmd struct {
 	List mcpListCmd `cmd:"" group:"Define" help:"List servers." example:"agt mcp list"`
 	Info mcpInfoCmd `cmd:"" group:"Define" help:"Show a server's definition." example:"agt mcp info team/tracker"`
 
+	Create   mcpCreateCmd `cmd:"" group:"Define" help:"Register a server from a JSON file." example:"agt mcp create files --file files.json"`
+	Update   mcpUpdateCmd `cmd:"" group:"Define" help:"Replace a server's definition." example:"agt mcp update files --file files.json"`
+	Delete   mcpDeleteCmd `cmd:"" group:"Define" help:"Move a server to the trash." example:"agt mcp delete files"`
+	Category categoryCmd  `cmd:"" group:"Define" help:"Manage the folders that group servers." example:"agt mcp category list"`
+
 	Test mcpTestCmd `cmd:"" group:"Check" help:"Check a server's definition, starting nothing." example:"agt mcp test files"`
 }
 

@@ -23,6 +23,9 @@ type bindingsCmd struct {
 	List     bindingsListCmd     `cmd:"" help:"List bindings." example:"agt tool bindings list"`
 	Show     bindingsShowCmd     `cmd:"" help:"Show a binding, and the schema that a model sees." example:"agt tool bindings show project.search"`
 	Validate bindingsValidateCmd `cmd:"" help:"Check bindings, starting nothing." example:"agt tool bindings validate"`
+
+	Create bindingsCreateCmd `cmd:"" help:"Write a new binding." example:"agt tool bindings create docs.read --implementation builtin.scoped_file_read --setting root=docs"`
+	Delete bindingsDeleteCmd `cmd:"" help:"Move a binding to the trash." example:"agt tool bindings delete docs.read"`
 }
 
 type toolListCmd struct{}
