@@ -15,6 +15,7 @@ type agentCmd struct {
 	List     agentListCmd     `cmd:"" group:"Define" help:"List agents and profiles." example:"agt agent list"`
 	Show     agentShowCmd     `cmd:"" group:"Define" help:"Show an agent or profile, with each tool's decision and the rule behind it." example:"agt agent show project-researcher"`
 	Validate agentValidateCmd `cmd:"" group:"Define" help:"Check agents and profiles, starting nothing." example:"agt agent validate"`
+	Import   agentImportCmd   `cmd:"" group:"Define" help:"Convert Claude Code subagents to agents." example:"agt agent import .claude/agents"`
 
 	Create agentCreateCmd `cmd:"" group:"Define" help:"Write a new agent." example:"agt agent create reviewer --prompt-file review.md --tool project.search,git.diff"`
 	Update agentUpdateCmd `cmd:"" group:"Define" help:"Change an agent, keeping its file's comments and layout." example:"agt agent update researcher --add-mcp files"`

@@ -20,6 +20,7 @@ type commands struct {
 	Init initCmd `cmd:"" group:"Resources" help:"Set up a project with a config and a first agent. Never overwrites." example:"agt init"`
 
 	Validate validateCmd `cmd:"" group:"Resources" help:"Check every resource file, starting nothing." example:"agt validate --strict"`
+	Schema   schemaCmd   `cmd:"" group:"Resources" help:"Print the JSON Schema of a kind of file." example:"agt schema agent"`
 
 	Agent agentCmd `cmd:"" group:"Resources" help:"Define, run and inspect agents." example:"agt agent run project-researcher 'How do we release?'"`
 

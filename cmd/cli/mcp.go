@@ -22,6 +22,9 @@ type mcpCmd struct {
 	Category categoryCmd  `cmd:"" group:"Define" help:"Manage the folders that group servers." example:"agt mcp category list"`
 
 	Test mcpTestCmd `cmd:"" group:"Check" help:"Check a server's definition, starting nothing." example:"agt mcp test files"`
+
+	Import mcpImportCmd `cmd:"" group:"Share" help:"Register the servers that other clients already have." example:"agt mcp import --dry-run" example:"agt mcp import --from claude-desktop --global"`
+	Export mcpExportCmd `cmd:"" group:"Share" help:"Write the project's servers into another client's file." example:"agt mcp export cursor --check"`
 }
 
 // serverArg names a server.

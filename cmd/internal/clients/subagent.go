@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/agt/agt/resources"
@@ -91,6 +93,19 @@ func Subagent(file string, data []byte, known Known) Resource {
 	}
 	r.Data, r.Version, r.Notes = converted, agent.Origin.Version, a.notes
 	return r
+}
+
+// MarkdownFiles returns the Markdown files in and below a folder, or else path itself.
+func MarkdownFiles(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil // reading it says what is wrong
+	}
+	files, err := doublestar.Glob(os.DirFS(path), "**/*.md", doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+	for i, file := range files {
+		files[i] = filepath.Join(path, file)
+	}
+	slices.Sort(files)
+	return files, err
 }
 
 // IsSubagent reports whether a Markdown file starts with front matter.
