@@ -50,6 +50,8 @@ func replaceCredentials(key, text string, replace func(label, value string) stri
 func credentialAt(text string, start, end int) (label string, from, to int) {
 	word, rest := text[start:end], text[end:]
 	switch {
+	case word[0] == '-' && isKnownToken(word[1:]): // as in ${VAR:-default}
+		return "", start + 1, end
 	case isKnownToken(word):
 		return "", start, spanOf(text, end, func(c byte) bool { return isTokenByte(c) || c == '.' && word[0] == 'e' })
 	case strings.HasPrefix(rest, "://"):
@@ -84,7 +86,8 @@ func assignedValue(text string, i int, flag bool) (from, to int) {
 	if to = spanOf(text, from, isValueByte); quoted {
 		to = spanOf(text, from, func(c byte) bool { return c != quote && c != '\n' })
 	}
-	if value := text[from:to]; isLiteral(value) && (quoted || gap == "=" || looksRandom(value)) {
+	// A very long value always counts, so that no text is scanned again and again.
+	if value := text[from:to]; len(value) > 1024 || isLiteral(value) && (quoted || gap == "=" || looksRandom(value)) {
 		return from, to
 	}
 	return 0, 0

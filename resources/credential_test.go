@@ -15,6 +15,7 @@ func TestMask(t *testing.T) {
 		"https://h/mcp?a=1&api_key=abcdef&b=2":        "https://h/mcp?a=1&api_key=****&b=2",
 		`DB_PASSWORD = 'two words' # c`:               `DB_PASSWORD = '****' # c`,
 		`["--token", "abcdef", "--secret=abcdef"]`:    `["--token", "****", "--secret=****"]`,
+		"${K:-sk-" + "test0000test0000}":              "${K:-****}",
 		"run --api-key abc12345 now":                  "run --api-key **** now",
 		"jwt eyJ" + "hbGciOiJub25lIn0.e30.c2ln ended": "jwt **** ended",
 	} {

@@ -110,7 +110,7 @@ func TestDiagnostics(t *testing.T) {
 		{"agent.toml", "[agent]\nname = '../a'", `2:8 error: agent.name: "../a" is not a valid name: use only a-z, A-Z, 0-9, "-", "_" and "."`},
 		{"agent.toml", "schema_version = 2\nnew = 1", "1:18 error: schema_version 2 is newer than this agt, which reads version 1 (upgrade agt)"},
 		{"agent.toml", agent + "name = 'b'", "3:1 error: invalid TOML: key name is already defined"},
-		{"agent.toml", "[agent]\nname = “a”", `2:8 error: invalid TOML: unexpected character U+00E2 'â' at start of value (replace the curly quotes with straight ones ("))`},
+		{"agent.toml", "[agent]\nname = “a”", `2:8 error: invalid TOML: unexpected character U+201C '“' at start of value (replace the curly quotes with straight ones ("))`},
 		{"agent.toml", "[agent]\nname = 'caf\xe9'", "2:12 error: the file is not UTF-8 text; save it as UTF-8"},
 		{"agent.toml", "[\x00a\x00", "1:2 error: the file is not UTF-8 text; save it as UTF-8"},
 		{"tool.toml", tool + "[restrictions]\nsources = []\npaths = ['a/[']", `5:11 error: restrictions.sources cannot be an empty list (name at least one, or remove the key)

@@ -182,10 +182,11 @@ func serverFile(s *resources.Server) []byte {
 	return marshal(map[string]map[string]entry{"mcpServers": {s.Name: e}}, "", "  ")
 }
 
-// Version is equal for two servers that differ at most in name and category.
+// Version is equal for two servers that differ at most in name, category and
+// the way that they name their headers.
 func Version(s *resources.Server) string {
 	anonymous := *s
-	anonymous.Name = "server"
+	anonymous.Name, anonymous.HTTPHeaders, anonymous.EnvHTTPHeaders, anonymous.BearerTokenEnvVar = "server", headers(s), nil, ""
 	parsed, _ := resources.ParseServer(resources.Source{Data: serverFile(&anonymous)}, resources.DefaultCategory, anonymous.Name)
 	return parsed.Origin.Version
 }

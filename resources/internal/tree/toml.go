@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -67,7 +68,12 @@ func tomlError(text string, err error) error {
 		}
 		offset = min(offset+column-1, len(text))
 	}
-	return &SyntaxError{offset, strings.TrimPrefix(err.Error(), "toml: ")}
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	// The decoder names only the first byte of a character.
+	if r, size := utf8.DecodeRuneInString(text[offset:]); size > 1 {
+		message = strings.Replace(message, fmt.Sprintf("%#U", text[offset]), fmt.Sprintf("%#U", r), 1)
+	}
+	return &SyntaxError{offset, message}
 }
 
 type tomlBuilder struct {
