@@ -180,7 +180,7 @@ func (r *resolver) rejectDuplicates(group []*definition) []*definition {
 		}
 		d.errorf(d.namePath, hint, "%s %q is defined twice: here and at %s", noun(d.Kind), d.Name, first.position())
 		first.diagnostics = append(first.diagnostics, d.diagnostics...)
-		first.Files, first.Version = slices.Concat(first.Files, d.Files), ""
+		first.Files, first.Version = append(first.Files, d.Files...), ""
 	}
 	return kept
 }

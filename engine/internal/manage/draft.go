@@ -182,7 +182,9 @@ func textFile(e layering.Entry) string {
 func (d *draft) finish() *Plan {
 	var diffs strings.Builder
 	for i, c := range d.Changes {
-		diffs.WriteString(diff(c.File, d.originals[i], c.Data))
+		unified, masksNew := diff(c.File, d.originals[i], c.Data)
+		diffs.WriteString(unified)
+		d.AddsCredential = d.AddsCredential || masksNew
 	}
 	d.Diff = diffs.String()
 	if d.written != "" {

@@ -231,10 +231,10 @@ func TestWritersNeverLoseAChange(t *testing.T) {
 
 func TestSaveKeepsCredentialsAndLineEnds(t *testing.T) {
 	const secret = "ghp_0123456789abcdefghijABCDEFGHIJ012345"
-	original := "{\"mcpServers\": {\"f\": {\r\n// mine\r\n\"env\": {\"TOKEN\": \"" + secret + "\"},\r\n\"command\": \"run\", \"cwd\": \"${project}\"}}}\r\n"
+	original := "{\"mcpServers\": {\"f\": {\r\n// mine\r\n\"env\": {\"TOKEN\": \"" + secret + "\"},\r\n\"args\": [\"--password\",\r\n\t\"hunter22\"],\r\n\"command\": \"run\", \"cwd\": \"${project}\"}}}\r\n"
 	f := setup(t, files{serverFile: original})
 	doc, err := f.Read(serverF)
-	if err != nil || strings.Contains(doc.Text, secret) {
+	if err != nil || strings.Contains(doc.Text, secret) || strings.Contains(doc.Text, "hunter22") {
 		t.Fatalf("%v: %s", err, doc.Text)
 	}
 	save := manage.Save{Target: serverF, Text: []byte(strings.Replace(doc.Text, "TOKEN", "OTHER_TOKEN", 1))}
@@ -242,7 +242,7 @@ func TestSaveKeepsCredentialsAndLineEnds(t *testing.T) {
 		t.Errorf("saving a mask: %v", err)
 	}
 	save.Revision, save.Text = doc.Revision, []byte(strings.Replace(doc.Text, "run", "walk", 1))
-	if plan := f.apply(save); strings.Contains(plan.Diff, secret) || plan.Revision == doc.Revision {
+	if plan := f.apply(save); strings.Contains(plan.Diff, "hunter22") || plan.AddsCredential || plan.Revision == doc.Revision {
 		t.Errorf("revision %s, diff:\n%s", plan.Revision, plan.Diff)
 	}
 	f.expect(serverFile, strings.Replace(original, "run", "walk", 1))

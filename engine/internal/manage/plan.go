@@ -21,6 +21,8 @@ type Plan struct {
 	Files []FileChange
 	// Diff is a unified diff of Changes, with credentials masked.
 	Diff string
+	// AddsCredential says that Diff masks some of what is new.
+	AddsCredential bool
 	// Revision is that of the resource's file afterwards.
 	Revision string
 	// Notes says what was done unasked, and what is left to do.
@@ -57,7 +59,7 @@ func (p *Plan) layers() []resources.Layer {
 }
 
 // diff returns the unified diff of one file. Nil stands for no file.
-func diff(file string, before, after []byte) string {
+func diff(file string, before, after []byte) (unified string, masksNew bool) {
 	from, to := "a/"+strings.TrimPrefix(file, "/"), "b/"+strings.TrimPrefix(file, "/")
 	if before == nil {
 		from = "/dev/null"
@@ -68,5 +70,5 @@ func diff(file string, before, after []byte) string {
 	// What is not text is shown as empty.
 	oldText, _ := resources.DecodeText(before)
 	newText, _ := resources.DecodeText(after)
-	return mask(udiff.Unified(from, to, oldText, newText))
+	return udiff.Unified(from, to, mask(oldText), mask(newText)), addsCredential(newText, oldText)
 }
