@@ -19,7 +19,8 @@ import (
 var scriptModels sync.Map
 
 // serveModel is `model TURN…`: it serves a scripted model on loopback, at
-// $MODEL_URL. Used again, it changes the script and keeps the address. A turn is
+// $MODEL_URL; $CLOSED_URL is a server that has stopped. Used again, it changes
+// the script and keeps the address. A turn is
 //
 //	call TOOL ARGUMENTS   with " & call …" for more calls in the same turn
 //	say TEXT
@@ -38,6 +39,9 @@ func serveModel(ts *testscript.TestScript, _ bool, args []string) {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().ServeHTTP(w, r) }))
 		ts.Defer(func() { server.CloseClientConnections(); server.Close(); scriptModels.Delete(work) })
 		ts.Setenv("MODEL_URL", server.URL+"/v1")
+		closed := httptest.NewServer(nil)
+		closed.Close()
+		ts.Setenv("CLOSED_URL", closed.URL)
 	}
 }
 

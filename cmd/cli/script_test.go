@@ -48,7 +48,9 @@ func scriptParams(dir string) testscript.Params {
 			"exits":    exits,
 			"expand":   expand,
 			"model":    serveModel,
+			"replace":  replace,
 			"requests": printRequests,
+			"terminal": terminal,
 		},
 	}
 }
@@ -105,4 +107,13 @@ func expand(ts *testscript.TestScript, _ bool, args []string) {
 		})
 		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o644))
 	}
+}
+
+// replace is `replace FILE OLD NEW`, for text that the file must have.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s does not contain %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(text, args[1], args[2], 1)), 0o644))
 }
