@@ -133,6 +133,8 @@ func (p *parser) syntaxHint(offset int, message string) string {
 	switch {
 	case strings.HasPrefix(rest, "<<<<<<<"):
 		return "resolve the merge conflict"
+	case strings.HasPrefix(rest, "```"):
+		return "remove the Markdown fences around the text"
 	case strings.ContainsRune("“”‘’", r):
 		return `replace the curly quotes with straight ones (")`
 	case r == '\u00a0' || r == '\u200b' || r == '\ufeff':
@@ -150,7 +152,8 @@ func (p *parser) syntaxHint(offset int, message string) string {
 }
 
 func (p *parser) errorf(offset int, hint, format string, args ...any) {
-	if p.errors++; p.errors <= maxDiagnostics {
+	// Even past the limit, each resource of the file says why it is broken.
+	if p.errors++; p.errors <= maxDiagnostics || p.diags[len(p.diags)-1].Resource != p.id {
 		p.report(SeverityError, offset, hint, fmt.Sprintf(format, args...))
 	}
 }

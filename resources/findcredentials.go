@@ -15,7 +15,9 @@ func (p *parser) findCredentials(n *tree.Node, hint string) {
 	visit = func(key string, n *tree.Node) {
 		if n.Kind == tree.String && len(found) < maxDiagnostics {
 			replaceCredentials(key, n.Text, func(_, value string) string {
-				p.doc.secrets, found = append(p.doc.secrets, value), append(found, n)
+				if found = append(found, n); len(p.doc.secrets) < maxDiagnostics {
+					p.doc.secrets = append(p.doc.secrets, value)
+				}
 				return ""
 			})
 		}

@@ -1,6 +1,10 @@
 package resources
 
-import "testing"
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
 
 func configOf(t *testing.T, layer Layer, text string) *ConfigFile {
 	t.Helper()
@@ -63,5 +67,19 @@ func TestBrokenProfileSpoilsNothingElse(t *testing.T) {
 	bad := ID{KindProfile, "bad"}
 	if _, remembered := file.Broken[bad]; !remembered || len(file.Profiles) != 1 || file.Profiles["good"] == nil || len(diags) != 1 || diags[0].Resource != bad {
 		t.Errorf("profiles %v, broken %v, diagnostics %+v", file.Profiles, file.Broken, diags)
+	}
+}
+
+func TestEveryBrokenProfileHasItsError(t *testing.T) {
+	var text strings.Builder
+	for i := range 2 * maxDiagnostics {
+		fmt.Fprintf(&text, "[agents.inline.p%d]\nzzz = 1\n", i)
+	}
+	file, diags := ParseConfig(sourceOf("config.toml", text.String()))
+	for _, d := range diags {
+		delete(file.Broken, d.Resource)
+	}
+	if len(file.Broken) > 0 || len(file.Profiles) > 0 {
+		t.Errorf("%d profiles are broken without an error, and %d are kept", len(file.Broken), len(file.Profiles))
 	}
 }

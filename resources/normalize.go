@@ -39,6 +39,9 @@ type normalizer struct {
 }
 
 func (n *normalizer) note(format string, args ...any) {
+	if len(n.notes) >= maxDiagnostics {
+		return
+	}
 	if note := n.doc.mask(fmt.Sprintf(format, args...)); !slices.Contains(n.notes, note) {
 		n.notes = append(n.notes, note)
 	}
@@ -162,6 +165,9 @@ func (n *normalizer) entry(entry *tree.Node) {
 // splitCommand moves the arguments of a whole command line to args.
 func (n *normalizer) splitCommand(entry *tree.Node) {
 	command, args := entry.Get("command"), entry.Get("args")
+	if command != nil {
+		command.Text = strings.TrimSpace(command.Text)
+	}
 	if command == nil || args != nil && (args.Kind != tree.Array || len(args.Children) > 0) {
 		return
 	}

@@ -111,6 +111,7 @@ func TestDiagnostics(t *testing.T) {
 		{"agent.toml", "schema_version = 2\nnew = 1", "1:18 error: schema_version 2 is newer than this agt, which reads version 1 (upgrade agt)"},
 		{"agent.toml", agent + "name = 'b'", "3:1 error: invalid TOML: key name is already defined"},
 		{"agent.toml", "[agent]\nname = “a”", `2:8 error: invalid TOML: unexpected character U+201C '“' at start of value (replace the curly quotes with straight ones ("))`},
+		{"agent.toml", "```toml\n", "1:1 error: invalid TOML: invalid character at start of key: U+0060 '`' (remove the Markdown fences around the text)"},
 		{"agent.toml", "[agent]\nname = 'caf\xe9'", "2:12 error: the file is not UTF-8 text; save it as UTF-8"},
 		{"agent.toml", "[\x00a\x00", "1:2 error: the file is not UTF-8 text; save it as UTF-8"},
 		{"tool.toml", tool + "[restrictions]\nsources = []\npaths = ['a/[']", `5:11 error: restrictions.sources cannot be an empty list (name at least one, or remove the key)
@@ -160,7 +161,8 @@ func TestLimits(t *testing.T) {
 		{"agent.toml", strings.Repeat("#", MaxFileBytes+1), "larger than the limit of 8 MiB"},
 		{"agent.toml", "a = " + strings.Repeat("[", 101) + strings.Repeat("]", 101), "more than 100 levels"},
 		{"agent.toml", strings.Repeat("a.", 100000) + "a = 1", "more than 100 levels"},
-		{"agent.toml", keys.String(), "more than 20000 keys"},
+		{"agent.toml", keys.String(), "more than 20000 values"},
+		{"agent.toml", "a = [" + strings.Repeat("1,", 20000) + "]", "more than 20000 values"},
 		{"mcp.json", strings.Repeat("[", 1<<20), "more than 100 levels"},
 	} {
 		if _, _, diags := parsers[tc.file](sourceOf(tc.file, tc.text)); len(diags) != 1 || !strings.Contains(diags[0].Message, tc.want) {

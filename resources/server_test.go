@@ -19,6 +19,7 @@ func TestServerDiagnostics(t *testing.T) {
 		`{"command":"c","cwd":"w"}`:                  `2:22 error: cwd must be an absolute path, not "w"`,
 		`{"command":"./c","cwd":"/w"}`:               `2:12 error: command must be a program on the PATH or an absolute path`,
 		`{"command":"npx x","cwd":"/w"}`:             `2:12 error: command must be only the program`,
+		`{"command":"c ","cwd":"/w"}`:                `2:12 error: command has spaces around it`,
 		`{"type":"sse"}`:                             `1:17 error: missing key "url"`,
 		`{"url":"https://me:pw@h"}`:                  `must not contain a user name or password`,
 		`{"url":"ftp://h"}`:                          `2:8 error: mcpServers.s.url: this is not an absolute http or https URL`,
@@ -76,7 +77,7 @@ func TestNormalizeServer(t *testing.T) {
 		`{"command":"c","env":{"PORT":10000000,"DEBUG":true,"V":1.10},"args":[80],"disabled":true}`:                           `{"command":"c","env":{"PORT":"10000000","DEBUG":"true","V":"1.10"},"args":["80"],"disabled":true,"cwd":"${project}"}`,
 		`{"command":"npx -y x","cwd":"${workspaceFolder}/a"}`:                                                                 `{"command":"npx","cwd":"${project}/a","args":["-y","x"]}`,
 		`{"command":["./bin/s","a b"],"type":"local"}`:                                                                        `{"command":"${project}/bin/s","type":"stdio","args":["a b"],"cwd":"${project}"}`,
-		`{"command":"/opt/My App/s","cwd":"/w"}`:                                                                              `{"command":"/opt/My App/s","cwd":"/w"}`,
+		`{"command":" /opt/My App/s ","cwd":"/w"}`:                                                                            `{"command":"/opt/My App/s","cwd":"/w"}`,
 	} {
 		file, _, diags := NormalizeServer(sourceOf("in.json", text), "s", "${project}")
 		var got bytes.Buffer

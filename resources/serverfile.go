@@ -121,7 +121,10 @@ func (p *parser) checkProgram(entry *tree.Node, s *Server) {
 		p.errorf(cwd.Start, `"${project}" stands for the project's root, as in "${project}/server"`, "cwd must be an absolute path, not %q", s.Cwd)
 	}
 	switch command := entry.Get("command"); {
-	case command == nil || isAbsolute(s.Command):
+	case command == nil:
+	case strings.TrimSpace(s.Command) != s.Command:
+		p.errorf(command.Start, "remove them", "command has spaces around it")
+	case isAbsolute(s.Command):
 	case strings.Contains(s.Command, " "):
 		p.errorf(command.Start, `put its arguments in "args"; no shell splits them`, "command must be only the program")
 	case strings.ContainsAny(s.Command, `/\$`):

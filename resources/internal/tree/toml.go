@@ -12,8 +12,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// MaxKeys is how many keys a TOML file may have.
-const MaxKeys = 20000
+// maxValues is how many keys and list items a TOML file may have.
+const maxValues = 20000
 
 // form is the way that a TOML value is written.
 type form uint8
@@ -79,8 +79,14 @@ func tomlError(text string, err error) error {
 type tomlBuilder struct {
 	text   string
 	parser unstable.Parser
-	keys   int
+	values int
 	err    error
+}
+
+func (b *tomlBuilder) count(offset int) {
+	if b.values++; b.values > maxValues {
+		b.err = &SyntaxError{offset, fmt.Sprintf("the file has more than %d values", maxValues)}
+	}
 }
 
 // walk follows a dotted key down from a table, making the tables on the way.
@@ -97,13 +103,11 @@ func (b *tomlBuilder) walk(n *Node, key unstable.Iterator, between form, depth i
 		if child == nil {
 			child = &Node{Kind: Object, Key: string(part.Data), KeyStart: start, Start: start, End: end, layout: layout{form: between}}
 			n.Add(child)
-			b.keys++
+			b.count(start)
 		}
 		n, path = child, append(path, child)
 		if depth+len(path) > MaxDepth {
 			b.err = tooDeep(start)
-		} else if b.keys > MaxKeys {
-			b.err = &SyntaxError{start, fmt.Sprintf("the file has more than %d keys", MaxKeys)}
 		}
 	}
 	return path, end
@@ -181,6 +185,7 @@ func (b *tomlBuilder) container(n *Node, v *unstable.Node, depth int) {
 			continue
 		}
 		item := &Node{}
+		b.count(at)
 		b.value(item, children.Node(), skipBetween(b.text, at), depth+1)
 		item.KeyStart, item.pairStart, at = item.Start, item.Start, item.End
 		n.Children = append(n.Children, item)
