@@ -1,0 +1,31 @@
+package rank
+
+import (
+	"slices"
+
+	"github.com/agt/agt/index/internal/vector"
+)
+
+// HasVectors reports whether any chunk has been embedded.
+func (c *Corpus) HasVectors() bool {
+	return slices.ContainsFunc(c.parts, func(p part) bool { return p.rows != nil })
+}
+
+// Semantic scores every embedded chunk by its cosine with a unit vector.
+func (c *Corpus) Semantic(query []float32) ([]Hit, error) {
+	hits := make([]Hit, 0, c.live.Chunks)
+	for _, p := range c.parts {
+		if p.rows == nil {
+			continue
+		}
+		if err := p.vectors.Check(query); err != nil {
+			return nil, err
+		}
+		for i, row := range p.rows {
+			if row != vector.None && p.Live(p.Chunks[i].Doc) {
+				hits = append(hits, Hit{int32(p.first + i), p.vectors.Cosine(row, query)})
+			}
+		}
+	}
+	return hits, nil
+}

@@ -1,0 +1,132 @@
+// Package vector caches embeddings by the content that they were made from, and compares
+// a query with all of them.
+//
+// A cache belongs to one model and only grows. It is a file of unit vectors, a file of the
+// hashes of their texts, and a header that says how many rows of both are complete.
+package vector
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/blevesearch/mmap-go"
+
+	"github.com/agt/agt/index/internal/disk"
+)
+
+// None is the row of a chunk that has no vector.
+const None = -1
+
+const headerFile = "cache.json"
+
+// Dir is the folder of a cache.
+type Dir string
+
+// Header describes a cache. Its name changes if it ever has to be started again.
+type Header struct {
+	Name string `json:"name"`
+	Dims int    `json:"dims"`
+	Rows int    `json:"rows"`
+}
+
+func (d Dir) path(name string) string     { return filepath.Join(string(d), name) }
+func (d Dir) vectorsPath(h Header) string { return d.path(h.Name + ".vectors") }
+func (d Dir) keysPath(h Header) string    { return d.path(h.Name + ".keys") }
+
+// Header returns the cache's header, which is zero if the cache is missing or damaged.
+func (d Dir) Header() Header {
+	var h Header
+	data, err := os.ReadFile(d.path(headerFile))
+	if err != nil || json.Unmarshal(data, &h) != nil || h.Rows <= 0 || h.Dims <= 0 ||
+		!holds(d.vectorsPath(h), int64(h.Rows)*int64(h.Dims)*4) || !holds(d.keysPath(h), int64(h.Rows)*keySize) {
+		return Header{}
+	}
+	return h
+}
+
+func holds(path string, size int64) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() >= size
+}
+
+// Table is a cache open for reading.
+type Table struct {
+	Header
+	mapped mmap.MMap
+	values []float32
+}
+
+// Open maps the cache. It returns nil if there is no usable one.
+func (d Dir) Open() *Table {
+	h := d.Header()
+	if h.Rows == 0 {
+		return nil
+	}
+	mapped, err := disk.Map(d.vectorsPath(h))
+	if err != nil {
+		return nil
+	}
+	return &Table{h, mapped, disk.Array[float32](mapped)}
+}
+
+// Close releases the table.
+func (t *Table) Close() { _ = t.mapped.Unmap() }
+
+// Cosine compares a row with a unit vector of the table's dimensions.
+func (t *Table) Cosine(row int32, query []float32) float32 {
+	start := int(row) * t.Dims
+	return dot(t.values[start:start+t.Dims], query)
+}
+
+// Check reports whether a vector from the model fits the cache.
+func (h Header) Check(v []float32) error {
+	if h.Dims != 0 && len(v) != h.Dims {
+		return fmt.Errorf("the embedding model gave %d dimensions, but gave %d before: set dims = %d under [embedding], and run `agt sync`",
+			len(v), h.Dims, len(v))
+	}
+	return nil
+}
+
+// Unit returns v scaled to length 1, or to all zeros.
+func Unit(v []float32) ([]float32, error) {
+	var sum float64
+	for _, x := range v {
+		sum += float64(x) * float64(x)
+	}
+	if len(v) == 0 || math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return nil, errors.New("the embedding model gave a vector that is empty or not finite: check the model under [embedding]")
+	}
+	unit := make([]float32, len(v))
+	if length := math.Sqrt(sum); length > 0 {
+		for i, x := range v {
+			unit[i] = float32(float64(x) / length)
+		}
+	}
+	return unit, nil
+}
+
+// dot keeps several sums, so that the processor need not wait for each addition.
+func dot(a, b []float32) float32 {
+	var s0, s1, s2, s3, s4, s5, s6, s7 float32
+	b = b[:len(a)]
+	i := 0
+	for ; i+8 <= len(a); i += 8 {
+		x, y := (*[8]float32)(a[i:i+8]), (*[8]float32)(b[i:i+8])
+		s0 += x[0] * y[0]
+		s1 += x[1] * y[1]
+		s2 += x[2] * y[2]
+		s3 += x[3] * y[3]
+		s4 += x[4] * y[4]
+		s5 += x[5] * y[5]
+		s6 += x[6] * y[6]
+		s7 += x[7] * y[7]
+	}
+	for ; i < len(a); i++ {
+		s0 += a[i] * b[i]
+	}
+	return s0 + s1 + s2 + s3 + s4 + s5 + s6 + s7
+}

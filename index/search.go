@@ -1,0 +1,228 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/agt/agt/index/internal/analysis"
+	"github.com/agt/agt/index/internal/generation"
+	"github.com/agt/agt/index/internal/rank"
+)
+
+const (
+	modeKeyword  = "keyword"
+	modeSemantic = "semantic"
+	modeHybrid   = "hybrid"
+
+	maxQueryBytes = 32 << 10
+)
+
+// Query is a search.
+type Query struct {
+	// Text is words, identifiers or a whole question, up to 32 KiB. It has no syntax.
+	Text string
+	// Sources names the sources to search. Empty means all.
+	Sources []string
+	// Mode is "keyword", "semantic" or "hybrid". Empty means hybrid if there are
+	// embeddings, and otherwise keyword.
+	Mode string
+	// Limit is the most results. Zero means Retrieval.FinalLimit.
+	Limit int
+	// Since leaves out documents last updated before it.
+	Since time.Time
+	// Explain fills in Result.Explain.
+	Explain bool
+}
+
+// Result is a passage that matches a query.
+type Result struct {
+	ID string `json:"id"` // of the document
+	// Score is BM25 in keyword mode, the cosine in semantic mode, and from 0 to 1 in hybrid
+	// mode, before Retrieval.DocAgg combines those of a document's chunks.
+	Score    float64 `json:"score"`
+	Title    string  `json:"title"`
+	Source   string  `json:"source"`
+	SourceID string  `json:"source_id"` // the path relative to the source's root
+	// StartLine and EndLine bound the passage. They count from 1, and both are included.
+	StartLine int `json:"start_line"`
+	EndLine   int `json:"end_line"`
+	// Snippet is the consecutive lines of the passage that match best, verbatim.
+	Snippet   string       `json:"snippet"`
+	UpdatedAt time.Time    `json:"updated_at"`
+	SourceURL string       `json:"source_url"`
+	Explain   *Explanation `json:"explain,omitempty"`
+
+	// SnippetLine is the number of the snippet's first line.
+	SnippetLine int `json:"-"`
+	// Matches are the query's words in Snippet, in order and without overlap.
+	Matches []Range `json:"-"`
+}
+
+// Range is the bytes from Start up to End.
+type Range struct{ Start, End int }
+
+// Explanation breaks down a result's score.
+type Explanation struct {
+	Mode string `json:"mode"`
+	// Keyword and Vector are the passage's raw scores; 0 if that search did not put it forward.
+	Keyword float64 `json:"keyword"`
+	Vector  float64 `json:"vector"`
+	// KeywordNorm and VectorNorm are those scores, min-max normalised over the candidates.
+	KeywordNorm float64 `json:"keyword_norm"`
+	VectorNorm  float64 `json:"vector_norm"`
+	// Alpha is the weight of the vector score.
+	Alpha float64 `json:"alpha"`
+	// Terms add up to Keyword.
+	Terms []TermScore `json:"terms"`
+	// Chunks are the scores that make the result's by Retrieval.DocAgg, the passage's first.
+	Chunks []float64 `json:"chunks"`
+}
+
+// TermScore is what one word of the query adds to a keyword score.
+type TermScore struct {
+	Term    string  `json:"term"`
+	Score   float64 `json:"score"`
+	IDF     float64 `json:"idf"`
+	InText  int     `json:"in_text"`  // occurrences, in any form
+	InTitle int     `json:"in_title"` // occurrences in the title, headings and path
+	Exact   int     `json:"exact"`    // how many of those have the form that was typed
+}
+
+// Search returns the best passages, best first. The slice is never nil. Sources that have
+// never been synced have none.
+func (x *Index) Search(ctx context.Context, q Query) ([]Result, error) {
+	results := []Result{}
+	sources, err := x.named(q.Sources)
+	if err = cmp.Or(err, x.checkQuery(q), ctx.Err()); err != nil {
+		return results, err
+	}
+	err = read(sources, func(synced []*source, views []*generation.View) error {
+		s := search{Retrieval: x.cfg.Retrieval, index: x, query: q, corpus: rank.NewCorpus(views), words: analysis.Query(q.Text)}
+		groups, err := s.run(ctx)
+		for _, g := range groups {
+			results = append(results, s.result(g, synced, views))
+		}
+		return err
+	})
+	if err != nil {
+		return []Result{}, err
+	}
+	return results, nil
+}
+
+func (x *Index) checkQuery(q Query) error {
+	switch {
+	case strings.TrimSpace(q.Text) == "":
+		return errors.New("the query is empty: give some words to search for")
+	case len(q.Text) > maxQueryBytes:
+		return fmt.Errorf("the query has %d bytes, and the most is %d: search for its key words", len(q.Text), maxQueryBytes)
+	case q.Limit < 0:
+		return fmt.Errorf("the limit is %d: use 1 or more", q.Limit)
+	case q.Mode == "" || q.Mode == modeKeyword:
+		return nil
+	case q.Mode != modeSemantic && q.Mode != modeHybrid:
+		return fmt.Errorf("unknown search mode %q: use keyword, semantic or hybrid", q.Mode)
+	case x.cfg.Embedder == nil:
+		return ErrNoEmbeddings
+	}
+	return nil
+}
+
+// search is the state of one query.
+type search struct {
+	Retrieval
+	index    *Index
+	query    Query
+	corpus   *rank.Corpus
+	words    []analysis.Word
+	keywords rank.Keywords
+}
+
+func (s *search) run(ctx context.Context) (groups []rank.Group, err error) {
+	if s.query.Mode == "" {
+		s.query.Mode = modeKeyword
+		if s.corpus.HasVectors() {
+			s.query.Mode = modeHybrid
+		}
+	}
+	var byKeyword, byVector []rank.Hit
+	if s.query.Mode != modeSemantic {
+		if s.keywords, err = s.corpus.Keyword(ctx, s.words, s.query.Explain); err != nil {
+			return nil, cmp.Or(ctx.Err(), fmt.Errorf("the index is damaged (%w): run `agt sync --full` to rebuild it", err))
+		}
+		byKeyword = s.corpus.Top(s.keywords.Hits, s.cut(s.CandidateKeyword))
+	}
+	if s.query.Mode != modeKeyword && !s.corpus.Empty() {
+		if byVector, err = s.semantic(ctx); err != nil {
+			return nil, err
+		}
+	}
+	candidates := rank.Merge(byKeyword, byVector)
+	for i := range candidates {
+		candidates[i].Score = s.score(candidates[i])
+	}
+	groups = s.corpus.Group(candidates, s.GroupBy != "chunk", s.MaxChunksPerDoc, s.DocAgg)
+	return groups[:min(len(groups), cmp.Or(s.query.Limit, s.FinalLimit))], nil
+}
+
+func (s *search) semantic(ctx context.Context) ([]rank.Hit, error) {
+	if !s.corpus.HasVectors() {
+		return nil, errors.New("nothing has been embedded with this model yet: run `agt sync`, or search in keyword mode")
+	}
+	query, err := s.index.queries.embed(ctx, s.index.cfg.Embedder, s.query.Text)
+	if err != nil {
+		return nil, fmt.Errorf("cannot embed the query (keyword mode works without): %w", err)
+	}
+	hits, err := s.corpus.Semantic(query)
+	return s.corpus.Top(hits, s.cut(s.CandidateVector)), err
+}
+
+// cut takes more candidates than configured only for a query that asks for more results.
+func (s *search) cut(candidates int) rank.Cut {
+	if limit := s.query.Limit; limit > s.FinalLimit {
+		candidates = max(candidates, limit, limit*s.MaxChunksPerDoc)
+	}
+	return rank.Cut{Count: candidates, PerDoc: s.MaxChunksPerDoc, Since: s.query.Since}
+}
+
+func (s *search) score(c rank.Candidate) float64 {
+	switch s.query.Mode {
+	case modeKeyword:
+		return c.Keyword.Raw
+	case modeSemantic:
+		return c.Vector.Raw
+	}
+	return (1-s.HybridAlpha)*c.Keyword.Norm + s.HybridAlpha*c.Vector.Norm
+}
+
+func (s *search) result(g rank.Group, sources []*source, views []*generation.View) Result {
+	p := s.corpus.Place(g.Best.Chunk)
+	doc := sources[p.Source].describe(views[p.Source], p.Shard.Doc(p.Doc))
+	r := Result{
+		ID: doc.ID, Score: g.Score, Title: doc.Title, Source: doc.Source, SourceID: doc.SourceID,
+		StartLine: int(p.StartLine), EndLine: int(p.EndLine), UpdatedAt: doc.UpdatedAt, SourceURL: doc.SourceURL,
+	}
+	r.setSnippet(p.Shard.Text(p.Chunk), s.words, s.keywords.IDF)
+	if s.query.Explain {
+		r.Explain = s.explain(g)
+	}
+	return r
+}
+
+func (s *search) explain(g rank.Group) *Explanation {
+	c := g.Best
+	e := &Explanation{
+		Mode: s.query.Mode, Keyword: c.Keyword.Raw, Vector: c.Vector.Raw, KeywordNorm: c.Keyword.Norm, VectorNorm: c.Vector.Norm,
+		Alpha: map[string]float64{modeSemantic: 1, modeHybrid: s.HybridAlpha}[s.query.Mode], Terms: []TermScore{}, Chunks: g.Scores,
+	}
+	if c.Keyword.Raw > 0 {
+		for _, p := range s.keywords.Parts[c.Chunk] {
+			e.Terms = append(e.Terms, TermScore{s.words[p.Word].Text, float64(p.Score), s.keywords.IDF[p.Word], int(p.Text), int(p.Title), int(p.Exact)})
+		}
+	}
+	return e
+}
