@@ -36,7 +36,7 @@ func (x *Index) embed(ctx context.Context, s *source, m generation.Manifest, rep
 	if len(lacking) == 0 {
 		return nil
 	}
-	unlock, err := generation.Dir(x.cache).Lock(ctx, func() { report(Progress{Source: s.Name, Phase: "waiting"}) })
+	unlock, err := generation.Dir(x.cache).Lock(ctx, func() { report(Progress{Source: s.Name, Stage: "waiting"}) })
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (x *Index) embed(ctx context.Context, s *source, m generation.Manifest, rep
 	if err != nil {
 		return err
 	}
-	progress := Progress{Source: s.Name, Phase: "embedding"}
+	progress := Progress{Source: s.Name, Stage: "embedding"}
 	for _, i := range lacking {
 		progress.Total += m.Shards[i].Chunks
 	}

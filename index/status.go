@@ -16,7 +16,7 @@ type SourceStatus struct {
 	Documents int       `json:"documents"`
 	Chunks    int       `json:"chunks"`
 	Bytes     int64     `json:"bytes"`              // of the documents' text
-	LastSync  time.Time `json:"last_sync,omitzero"` // zero if there is no usable index
+	SyncedAt  time.Time `json:"synced_at,omitzero"` // zero if there is no usable index
 	Healthy   bool      `json:"healthy"`
 	Problem   string    `json:"problem,omitempty"` // what is wrong, and what to do
 }
@@ -51,7 +51,7 @@ func (x *Index) status(s *source) SourceStatus {
 		status.Bytes += sh.Bytes
 	}
 	if err == nil && !damaged {
-		status.LastSync = dir.SyncedAt()
+		status.SyncedAt = dir.SyncedAt()
 	}
 	switch invalid := s.check(); {
 	case invalid != nil:

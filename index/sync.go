@@ -27,9 +27,9 @@ type SyncOptions struct {
 // Progress is how far a sync has come.
 type Progress struct {
 	Source string
-	// Phase is "waiting" (for another sync), "fetching" (a repository), "indexing"
+	// Stage is "waiting" (for another sync), "fetching" (a repository), "indexing"
 	// (counted in files) or "embedding" (counted in chunks).
-	Phase string
+	Stage string
 	// Total is 0 while it is not known.
 	Done, Total int
 }
@@ -100,7 +100,7 @@ func (x *Index) syncSource(ctx context.Context, s *source, opts SyncOptions) (Sy
 	}
 	dir := s.store.Dir
 	if !opts.DryRun {
-		unlock, err := dir.Lock(ctx, func() { opts.Progress(Progress{Source: s.Name, Phase: "waiting"}) })
+		unlock, err := dir.Lock(ctx, func() { opts.Progress(Progress{Source: s.Name, Stage: "waiting"}) })
 		if err != nil {
 			return SyncReport{}, err
 		}

@@ -96,7 +96,7 @@ func (u *update) walk(ctx context.Context) (err error) {
 	if u.source.GitURL == "" {
 		return u.source.folder().Walk(ctx, u.visit)
 	}
-	u.opts.Progress(Progress{Source: u.source.Name, Phase: "fetching"})
+	u.opts.Progress(Progress{Source: u.source.Name, Stage: "fetching"})
 	repo := u.source.git()
 	if u.next.Revision, err = repo.Head(ctx); err != nil {
 		return err
@@ -118,7 +118,7 @@ func (u *update) walk(ctx context.Context) (err error) {
 }
 
 func (u *update) visit(e connector.Entry) error {
-	u.opts.Progress(Progress{Source: u.source.Name, Phase: "indexing", Done: len(u.files) + 1})
+	u.opts.Progress(Progress{Source: u.source.Name, Stage: "indexing", Done: len(u.files) + 1})
 	old := u.known[e.Path]
 	indexed := old != nil && u.intact[old.Shard]
 	switch {
