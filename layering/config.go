@@ -21,6 +21,7 @@ func (r *resolver) mergeConfig() {
 		}
 	}
 	r.snapshot.Config = resources.MergeConfig(files...)
+	r.checkEmbedding()
 	providers := r.snapshot.catalog.Providers
 	for alias, m := range r.snapshot.Config.Models {
 		i := slices.IndexFunc(r.configs, func(c configFile) bool { return c.File == m.Origin.File })
@@ -34,6 +35,18 @@ func (r *resolver) mergeConfig() {
 		r.badModels[alias] = problem
 		delete(r.snapshot.Config.Models, alias)
 	}
+}
+
+// checkEmbedding runs after merging, since the model may come from another layer than its provider.
+func (r *resolver) checkEmbedding() {
+	config := &r.snapshot.Config
+	_, at := config.At("embedding", "provider")
+	i := slices.IndexFunc(r.configs, func(c configFile) bool { return c.File == at.File })
+	if i < 0 || r.shared || config.Embedding.Provider == "disabled" || config.Embedding.Model != "" || config.Embedding.BaseURL != "" {
+		return
+	}
+	problem := r.configs[i].parsed.Origin.Warnf([]string{"embedding", "provider"}, "add model to [embedding]", "the embedding provider has no model")
+	r.configs[i].diagnostics = append(r.configs[i].diagnostics, problem)
 }
 
 func (r *resolver) useModel(d *definition, at []string, alias string) {

@@ -157,7 +157,8 @@ func keep[T any](c *configParser, entries map[string]*T, entry *T, key configKey
 func (c *configParser) model(n *tree.Node) *Model {
 	m := &Model{}
 	c.decode(n, m)
-	if slices.Contains([]string{"openai", "anthropic", "ollama"}, m.Provider) && n.Member("model") == nil {
+	// A server of one's own may have only one model.
+	if slices.Contains([]string{"openai", "anthropic", "ollama"}, m.Provider) && n.Member("model") == nil && n.Member("base_url") == nil {
 		c.errorf(n.Start, "add the provider's name for it: model = \"…\"", "missing key \"model\" in [models.%s]", n.Key)
 	}
 	m.Origin = c.origin(n, m)

@@ -121,8 +121,8 @@ func TestDiagnostics(t *testing.T) {
 6:12 error: schedule.timezone: unknown time zone "Mars/Base" (use an IANA name, such as "Europe/Berlin" or "UTC")`},
 		{"config.toml", "[model.a]", `1:2 error: unknown key "model" (did you mean "models"?)`},
 		{"config.toml", "[models]\nprovider = 'x'", `2:1 error: [models] holds named tables, and "provider" is not one (give the entry a name: [models.NAME])`},
-		{"config.toml", "[models.a]\nprovider = 'openai'\nbase_url = 'localhost:80'\napi_key_env = '$KEY'", `1:1 error: missing key "model" in [models.a] (add the provider's name for it: model = "…")
-3:12 error: models.a.base_url: this is not an absolute http or https URL (write it as "https://example.com/path")
+		{"config.toml", "[models.a]\nprovider = 'openai'", `1:1 error: missing key "model" in [models.a] (add the provider's name for it: model = "…")`},
+		{"config.toml", "[models.a]\nprovider = 'openai'\nbase_url = 'localhost:80'\napi_key_env = '$KEY'", `3:12 error: models.a.base_url: this is not an absolute http or https URL (write it as "https://example.com/path")
 4:15 error: models.a.api_key_env: give only the name of the environment variable (did you mean "KEY"?)`},
 		{"config.toml", "[chunking]\nmax_tokens = 5\noverlap_tokens = 5\n[server]\nbind = '80'", `3:18 error: chunking.overlap_tokens must be less than max_tokens (5)
 5:8 error: server.bind: "80" is not an address with a port (write it as "127.0.0.1:7331")`},

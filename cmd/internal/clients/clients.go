@@ -99,7 +99,9 @@ func (h Host) Find(path, client string) ([]File, error) {
 		}
 		if h.Global || client != "" && len(found) == 0 {
 			for _, file := range c.userFiles {
-				try(c, h.expand(file))
+				if path := h.expand(file); filepath.IsAbs(path) { // else there is no home folder
+					try(c, path)
+				}
 			}
 		}
 	}
@@ -150,6 +152,11 @@ func (h Host) expand(file string) string {
 
 // InProject reports whether a file is the project's, and so not the user's word.
 func (h Host) InProject(path string) bool {
+	for _, c := range all() { // the root may be the home folder
+		if slices.ContainsFunc(c.userFiles, func(file string) bool { return h.expand(file) == path }) {
+			return false
+		}
+	}
 	within := func(root, path string) bool {
 		rel, err := filepath.Rel(root, path)
 		return err == nil && filepath.IsLocal(rel)

@@ -142,6 +142,9 @@ func TestFind(t *testing.T) {
 	if !h.InProject(project) || h.InProject(user) {
 		t.Error("InProject does not tell the project's files from the user's")
 	}
+	if h.Root = h.Home; h.InProject(user) || !h.InProject(filepath.Join(h.Home, "clone", ".mcp.json")) {
+		t.Error("InProject does not tell them apart in the home folder")
+	}
 }
 
 func FuzzImportAndExport(f *testing.F) {
