@@ -48,8 +48,49 @@ func (c searchCmd) Run(a *app, e *engine.Engine) error {
 }
 
 func printResult(p *render.Printer, r index.Result) {
-	p.Line("%s  %s  %s", p.Cyan(fmt.Sprintf("%s:%d", r.SourceID, r.StartLine)), p.Bold(r.Title), p.Dim(fmt.Sprintf("%.2f %s", r.Score, r.Source)))
-	p.Indented("    ", r.Snippet)
+	p.Line("%s  %s  %s", p.Cyan(fmt.Sprintf("%s:%d", r.SourceID, r.SnippetLine)), p.Bold(r.Title), p.Dim(fmt.Sprintf("%.2f %s", r.Score, r.Source)))
+	number, start := r.SnippetLine, 0
+	for line := range strings.SplitSeq(r.Snippet, "\n") {
+		if line == "" {
+			p.Line("%s", p.Dim(fmt.Sprintf("%6d", number)))
+		} else {
+			p.Line("%s  %s", p.Dim(fmt.Sprintf("%6d", number)), highlight(p, r, start, start+len(line)))
+		}
+		number, start = number+1, start+len(line)+1
+	}
+	if r.Explain != nil {
+		printExplanation(p, r.Explain)
+	}
+}
+
+// highlight returns a line of a result's snippet, with the query's words marked.
+func highlight(p *render.Printer, r index.Result, start, end int) (line render.Text) {
+	for _, m := range r.Matches {
+		if m.Start >= start && m.End <= end {
+			line += render.Sprintf("%s%s", r.Snippet[start:m.Start], p.Yellow(r.Snippet[m.Start:m.End]))
+			start = m.End
+		}
+	}
+	return line + render.Sprintf("%s", r.Snippet[start:end])
+}
+
+func printExplanation(p *render.Printer, e *index.Explanation) {
+	note := func(format string, args ...any) { p.Line("        %s", p.Dim(fmt.Sprintf(format, args...))) }
+	if len(e.Chunks) > 1 {
+		note("= doc_agg of the passages %.2f", e.Chunks)
+	}
+	if e.Mode == "hybrid" {
+		note("= %.2f × keyword %.2f + %.2f × vector %.2f, both normalised", 1-e.Alpha, e.KeywordNorm, e.Alpha, e.VectorNorm)
+	}
+	if e.Mode != "keyword" {
+		note("vector %.3f", e.Vector)
+	}
+	if e.Mode != "semantic" {
+		note("keyword %.2f", e.Keyword)
+	}
+	for _, t := range e.Terms {
+		note("%6.2f  %s: idf %.2f, %d in text, %d in title or path, %d exact", t.Score, t.Term, t.IDF, t.InText, t.InTitle, t.Exact)
+	}
 }
 
 type getCmd struct {

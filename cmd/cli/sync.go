@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -36,7 +37,25 @@ func (c syncCmd) Run(a *app, e *engine.Engine) error {
 		}
 		p.Line("%d added, %d updated, %d removed, %d unchanged, %d skipped %s",
 			report.Added, report.Updated, report.Removed, report.Unchanged, report.Skipped, p.Dim(note))
+		printFileNotes(a.err, "skipped", report.Skips)
+		printFileNotes(a.err, "warning", report.Warnings)
 	})
+}
+
+// printFileNotes writes a line for each reason, with the first file that it applies to.
+func printFileNotes(p *render.Printer, kind string, notes []index.FileNote) {
+	counts := map[string]int{}
+	for _, n := range notes {
+		counts[n.Reason]++
+	}
+	for _, n := range notes {
+		if count := counts[n.Reason]; count == 1 {
+			p.Line("%s: %s: %s", p.Yellow(kind), n.Path, n.Reason)
+		} else if count > 1 {
+			p.Line("%s: %s and %d more: %s", p.Yellow(kind), n.Path, count-1, n.Reason)
+		}
+		delete(counts, n.Reason)
+	}
 }
 
 // progress draws a sync's progress on a terminal, until done is called.
@@ -53,14 +72,13 @@ func (a *app) progress() (update func(index.Progress), done func()) {
 		}
 	}
 	return func(p index.Progress) {
-		if p.Total == 0 {
-			return
-		}
-		if bar == nil || p.Stage != stage {
+		if label := p.Source + ": " + p.Stage; bar == nil || label != stage {
 			done()
-			stage = p.Stage
-			bar = progressbar.NewOptions(p.Total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(render.Escape(stage)),
-				progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+			stage = label
+			// A total of -1 draws a spinner.
+			bar = progressbar.NewOptions(cmp.Or(p.Total, -1), progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(render.Escape(stage)),
+				progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+				progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetRenderBlankState(true))
 		}
 		_ = bar.Set(p.Done)
 	}, done

@@ -6,9 +6,9 @@ import (
 )
 
 // Weights of query words, relative to a plain word.
-var (
-	HyphenatedWeight = 0.3 // "high-speed" as a whole: prose hyphenates at will
-	CharacterWeight  = 0.2 // one character of a longer run without spaces
+const (
+	hyphenatedWeight = 0.3 // "high-speed" as a whole: prose hyphenates at will
+	characterWeight  = 0.2 // one character of a longer run without spaces
 )
 
 // Word is one word of a query.
@@ -35,9 +35,9 @@ func Query(text string) []Word {
 			w := Word{Text: folded, Stem: stem(folded), Weight: 1}
 			switch {
 			case isDense && !part.compound && len(parts) > 1:
-				w.Weight = CharacterWeight
+				w.Weight = characterWeight
 			case part.compound && strings.Contains(token, "-"):
-				w.Weight = HyphenatedWeight
+				w.Weight = hyphenatedWeight
 			}
 			if stopWords()[folded] {
 				stops = addWord(stops, w)

@@ -9,11 +9,11 @@ import (
 )
 
 // Keyword scores are BM25F over a chunk's text and its title field.
-var (
-	Saturation  float32 = 1.5  // BM25's k1
-	LengthBias  float32 = 0.75 // BM25's b
-	TitleWeight float32 = 2    // how many occurrences in the text one in the title is worth
-	ExactShare  float32 = 0.1  // the share of a word's score that only its exact form earns
+const (
+	saturation  = 1.5  // BM25's k1
+	lengthBias  = 0.75 // BM25's b
+	titleWeight = 2    // how many occurrences in the text one in the title is worth
+	exactShare  = 0.1  // the share of a word's score that only its exact form earns
 )
 
 // Part is what one query word adds to a chunk's score.
@@ -32,10 +32,10 @@ type Keywords struct {
 }
 
 type occurrence struct {
-	chunk                    int32
-	words                    float32 // the chunk's length
-	text, title              float32
-	exactInText, exactInHead float32
+	chunk                     int32
+	words                     float32 // the chunk's length
+	text, title               float32
+	exactInText, exactInTitle float32
 }
 
 // Keyword scores every chunk that has any of the words. Statistics count live chunks only,
@@ -62,23 +62,23 @@ func (c *Corpus) Keyword(ctx context.Context, words []analysis.Word, explain boo
 		weight := float32(word.Weight * out.IDF[i])
 		for _, o := range found {
 			foundAt[o.chunk] = 0
-			length := 1 - LengthBias + LengthBias*o.words/average
-			score := weight * ((1-ExactShare)*saturate(o.text/length+TitleWeight*o.title) +
-				ExactShare*saturate(o.exactInText/length+TitleWeight*o.exactInHead))
+			length := 1 - lengthBias + lengthBias*o.words/average
+			score := weight * ((1-exactShare)*saturate(o.text/length+titleWeight*o.title) +
+				exactShare*saturate(o.exactInText/length+titleWeight*o.exactInTitle))
 			if hitAt[o.chunk] == 0 {
 				out.Hits = append(out.Hits, Hit{Chunk: o.chunk})
 				hitAt[o.chunk] = int32(len(out.Hits))
 			}
 			out.Hits[hitAt[o.chunk]-1].Score += score
 			if explain {
-				out.Parts[o.chunk] = append(out.Parts[o.chunk], Part{i, o.text, o.title, o.exactInText + o.exactInHead, score})
+				out.Parts[o.chunk] = append(out.Parts[o.chunk], Part{i, o.text, o.title, o.exactInText + o.exactInTitle, score})
 			}
 		}
 	}
 	return out, nil
 }
 
-func saturate(freq float32) float32 { return freq * (Saturation + 1) / (freq + Saturation) }
+func saturate(freq float32) float32 { return freq * (saturation + 1) / (freq + saturation) }
 
 // find appends the chunks that have the word in any form.
 func (c *Corpus) find(word analysis.Word, found []occurrence, foundAt []int32) ([]occurrence, error) {
@@ -111,7 +111,7 @@ func (c *Corpus) find(word analysis.Word, found []occurrence, foundAt []int32) (
 func (o *occurrence) add(freq float32, inTitle, exact bool) {
 	all, same := &o.text, &o.exactInText
 	if inTitle {
-		all, same = &o.title, &o.exactInHead
+		all, same = &o.title, &o.exactInTitle
 	}
 	*all += freq
 	if exact {

@@ -37,7 +37,7 @@ func Open(dir string, dead []int) (*Shard, error) {
 	}
 	s := &Shard{table: table}
 	if err = s.parse(dead); err == nil {
-		s.terms, err = openTerms(dir)
+		s.terms, err = openTerms(dir, len(s.Chunks))
 	}
 	if err != nil {
 		return nil, errors.Join(err, table.Unmap())
@@ -164,7 +164,7 @@ type terms struct {
 	reader index.IndexReader
 }
 
-func openTerms(dir string) (*terms, error) {
+func openTerms(dir string, chunks int) (*terms, error) {
 	idx, err := scorch.NewScorch(scorch.Name, map[string]any{"path": dir, "read_only": true, "bolt_timeout": "5s"}, nil)
 	if err != nil {
 		return nil, err
@@ -176,7 +176,13 @@ func openTerms(dir string) (*terms, error) {
 	if err != nil {
 		return nil, errors.Join(err, idx.Close())
 	}
-	return &terms{idx, reader}, nil
+	t := &terms{idx, reader}
+	// Bleve passes over a segment that it cannot load, and would just find nothing.
+	if n, err := reader.DocCount(); err != nil || n != uint64(chunks) {
+		t.close()
+		return nil, errors.New("a segment is missing or damaged")
+	}
+	return t, nil
 }
 
 func (t *terms) close() {

@@ -179,7 +179,7 @@ func (w *writer) writeTable(dir string) error {
 
 // chunkOrder reads back the numbers that bleve gave the chunks, in an order of its own.
 func chunkOrder(dir string, n int) ([]uint32, error) {
-	terms, err := openTerms(dir)
+	terms, err := openTerms(dir, n)
 	if err != nil {
 		return nil, err
 	}
