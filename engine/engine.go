@@ -17,6 +17,7 @@ import (
 	"github.com/agt/agt/engine/internal/lua"
 	"github.com/agt/agt/engine/internal/manage"
 	"github.com/agt/agt/engine/internal/proc"
+	"github.com/agt/agt/engine/internal/queue"
 	"github.com/agt/agt/engine/internal/secret"
 	"github.com/agt/agt/engine/model"
 	"github.com/agt/agt/engine/profile"
@@ -69,6 +70,7 @@ type Engine struct {
 
 	mu      sync.Mutex
 	opened  *journal.Journal
+	queue   *queue.Queue
 	indexes map[string]*index.Index
 }
 
@@ -113,13 +115,16 @@ func (e *Engine) Close() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var errs []error
+	if e.queue != nil {
+		errs = append(errs, e.queue.Close())
+	}
 	if e.opened != nil {
 		errs = append(errs, e.opened.Close())
 	}
 	for _, ix := range e.indexes {
 		errs = append(errs, ix.Close())
 	}
-	e.opened = nil
+	e.opened, e.queue = nil, nil
 	clear(e.indexes)
 	return errors.Join(errs...)
 }

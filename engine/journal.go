@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -26,6 +27,14 @@ func (e *Engine) journal(ctx context.Context) (*journal.Journal, error) {
 	err := e.Trust().require(ctx, trust.Database(snapshot))
 	if err != nil {
 		return nil, err
+	}
+	if db := snapshot.Config.DB; db.URLEnv != "" {
+		url := e.getenv(db.URLEnv)
+		if url == "" {
+			return nil, refuse("invalid", "set it to a URL such as postgres://user:password@host:5432/database", "$%s is not set, and [db] url_env names it", db.URLEnv)
+		}
+		e.opened, err = journal.OpenPostgres(ctx, url, cmp.Or(db.Project, "default"))
+		return e.opened, err
 	}
 	path := e.project.Abs(snapshot.Config.DB.Path)
 	if strings.HasPrefix(path, e.project.DataDir()) {

@@ -49,12 +49,19 @@ func (e *Engine) newRunner(ctx context.Context, run *Run, options RunOptions) (*
 
 func (r *runner) prepare(ctx context.Context, run *Run) (err error) {
 	e, s := r.engine, r.scope
+	if s.agent.Harness != "" {
+		return r.prepareCodex(ctx, run)
+	}
 	r.alias = cmp.Or(run.Model, s.agent.Model)
 	if r.binding, err = modelBinding(s.snapshot, r.alias); err != nil {
 		return err
 	}
 	if pin := r.newPin(s); r.approvals.Mode == gate.Park && pin.NotResumable != "" {
-		return notResumable("--on-approval park needs a run that can be resumed", pin)
+		if !unattended(ctx) {
+			return notResumable("--on-approval park needs a run that can be resumed", pin)
+		}
+		// Stopping would end the run, so its worker waits with it, and lets it go on for as long as it can.
+		r.approvals.Mode, r.options.drain = gate.Wait, nil
 	}
 	items := append(s.trustItems(), trust.Model(r.alias, r.binding), trust.Database(s.snapshot))
 	if !r.options.NoSync {
@@ -93,15 +100,19 @@ func (r *runner) advance(ctx context.Context, owner *journal.Owner, run *Run) er
 	if run.Pin == nil || run.Edited {
 		opening = append(opening, Event{Type: journal.EventPinned, Pin: r.withProvenance(ctx, r.pin)})
 	}
-	turns := loop.Loop{
-		Gate:  &gate.Gate{Owner: owner, Secrets: secrets, Approvals: r.approvals},
-		Model: r.model, ContextWindow: r.binding.ContextWindow, System: agent.Prompt.System,
-		Tools: r.toolset.tools, Limits: agent.Execution, Reload: r.reload,
-		OnText: r.options.OnText, Drain: r.options.drain,
-	}
+	g := &gate.Gate{Owner: owner, Secrets: secrets, Approvals: r.approvals}
 	supervisor := loop.Supervisor{
 		Owner: owner, Secrets: secrets, OnEvent: r.options.OnEvent,
 		Timeout: time.Duration(agent.Execution.TimeoutSeconds) * time.Second,
+	}
+	if agent.Harness != "" {
+		return supervisor.Supervise(ctx, run, opening, func(ctx context.Context, run *Run) (loop.Stop, error) { return r.advanceCodex(ctx, g, run) })
+	}
+	turns := loop.Loop{
+		Gate:  g,
+		Model: r.model, ContextWindow: r.binding.ContextWindow, System: agent.Prompt.System,
+		Tools: r.toolset.tools, Limits: agent.Execution, Reload: r.reload,
+		OnText: r.options.OnText, Drain: r.options.drain,
 	}
 	return supervisor.Supervise(ctx, run, opening, turns.Advance)
 }

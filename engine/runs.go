@@ -126,6 +126,10 @@ func (r Runs) Resume(ctx context.Context, id string, options RunOptions) (*Run, 
 		return nil, err
 	}
 	defer owner.Release()
+	return r.resume(ctx, owner, run, options)
+}
+
+func (r Runs) resume(ctx context.Context, owner *journal.Owner, run *Run, options RunOptions) (*Run, error) {
 	uncertain := len(run.CallsWith(journal.CallUncertain)) > 0
 	switch {
 	case run.Kind == journal.KindServed:

@@ -102,7 +102,7 @@ func (t Trust) require(ctx context.Context, items ...*TrustItem) error {
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	if confirm := t.engine.options.ConfirmTrust; confirm != nil && confirm(ctx, missing) {
+	if confirm := t.engine.options.ConfirmTrust; confirm != nil && !unattended(ctx) && confirm(ctx, missing) {
 		return t.Grant(ctx, missing)
 	}
 	return t.check(missing...)

@@ -31,7 +31,7 @@ func levels() [][]string {
 		internal("engine", "openai anthropic ollama extractive builtin mcpclient lua codex"),
 		internal("engine", "gate"),
 		internal("engine", "loop"),
-		internal("engine", "queue"),
+		internal("engine", "queue harness"),
 		{"engine"},
 		internal("cmd", "render clients"),
 		internal("cmd", "server console bench"),

@@ -22,6 +22,7 @@ type agentCmd struct {
 	Delete agentDeleteCmd `cmd:"" group:"Define" help:"Move an agent or profile to the trash." example:"agt agent delete reviewer"`
 
 	Run     agentRunCmd     `cmd:"" group:"Run" help:"Run an agent." example:"agt agent run project-researcher 'How do we release?'" example:"git diff | agt agent run reviewer 'Review this change.' --stdin"`
+	Enqueue agentEnqueueCmd `cmd:"" group:"Run" help:"Queue a run for a worker." example:"agt agent enqueue triage 'Label issue 1234.' --key issue-1234"`
 	Resume  agentResumeCmd  `cmd:"" group:"Run" help:"Go on with an interrupted or waiting run." example:"agt agent resume 3f2a"`
 	Resolve agentResolveCmd `cmd:"" group:"Run" help:"Say what became of an uncertain call." example:"agt agent resolve 3f2a --call call_4 --outcome done"`
 	Cancel  agentCancelCmd  `cmd:"" group:"Run" help:"End a run for good." example:"agt agent cancel 3f2a"`

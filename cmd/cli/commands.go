@@ -31,6 +31,9 @@ type commands struct {
 	Trust    trustCmd    `cmd:"" group:"Authority" help:"Review and trust what the project's files ask for." example:"agt trust"`
 	Approval approvalCmd `cmd:"" group:"Authority" help:"Decide tool calls that wait for a person." example:"agt approval list"`
 
+	Worker   workerCmd   `cmd:"" group:"Unattended" help:"Run queued and scheduled agents." example:"agt worker --concurrency 8" example:"agt worker --drain"`
+	Schedule scheduleCmd `cmd:"" group:"Unattended" help:"List and delete schedules." example:"agt schedule list"`
+
 	Sync    syncCmd    `cmd:"" group:"Search" help:"Bring the index up to date." example:"agt sync filesystem:project"`
 	Search  searchCmd  `cmd:"" group:"Search" help:"Search the index." example:"agt search 'how do we roll back' --limit 5"`
 	Get     getCmd     `cmd:"" group:"Search" help:"Print an indexed document." example:"agt get docs/releasing.md"`

@@ -105,5 +105,8 @@ func nextSteps(run *engine.Run) (steps []string) {
 	if run.Pin != nil && run.Pin.NotResumable != "" {
 		return append(steps, "it cannot go on in another process: "+run.Pin.NotResumable)
 	}
+	if run.Kind == "queued" {
+		return append(steps, "a worker will go on with it")
+	}
 	return append(steps, fmt.Sprintf("go on with `agt agent resume %s`", run.ID))
 }

@@ -54,6 +54,7 @@ type line struct {
 	Usage    struct {
 		InputTokens  int `json:"input_tokens"`
 		OutputTokens int `json:"output_tokens"`
+		CachedTokens int `json:"cached_input_tokens"`
 	} `json:"usage"`
 }
 
@@ -110,7 +111,7 @@ func (t *turn) handle(data []byte) error {
 		return failed("Codex failed: %s", cmp.Or(l.Error.Message, t.lastError))
 	case "turn.completed":
 		t.completed = true
-		t.Usage = model.Usage{InputTokens: l.Usage.InputTokens, OutputTokens: l.Usage.OutputTokens}
+		t.Usage = model.Usage(l.Usage)
 	}
 	return nil
 }

@@ -89,6 +89,19 @@ func (j *Journal) PendingApprovals(ctx context.Context) ([]Approval, error) {
 	return j.approvals(ctx, `state = 'pending' AND expires > ?1 ORDER BY created`, time.Now().UnixMicro())
 }
 
+// Asking returns the runs that have a request that waits for a person.
+func (j *Journal) Asking(ctx context.Context) (map[string]bool, error) {
+	runs := map[string]bool{}
+	var run string
+	err := j.driver.transact(ctx, read, func(t tx) error {
+		return t.query(`SELECT run FROM approvals WHERE state = 'pending' AND expires > ?1`, []any{time.Now().UnixMicro()}, []any{&run}, func() error {
+			runs[run] = true
+			return nil
+		})
+	})
+	return runs, err
+}
+
 // LatestApproval returns the newest request with this digest. Its state is
 // empty if there is none.
 func (j *Journal) LatestApproval(ctx context.Context, digest string) (Approval, error) {

@@ -135,6 +135,8 @@ type Summary struct {
 	ID     string
 	Status Status
 	Reason string
+
+	CreatedAt, UpdatedAt time.Time
 }
 
 // List returns the runs that f selects, newest first.
@@ -151,12 +153,13 @@ func (j *Journal) List(ctx context.Context, f Filter) ([]Summary, error) {
 	}
 	var runs []Summary
 	var id, status, reason string
+	var created, updated int64
 	err := j.driver.transact(ctx, read, func(t tx) error {
-		return t.query(`SELECT id, status, reason FROM runs
+		return t.query(`SELECT id, status, reason, created, updated FROM runs
 			WHERE ?1 IN ('', kind) AND ?2 IN ('', agent) AND ?3 IN ('', schedule) AND updated < ?4 `+open+`
 			ORDER BY created DESC LIMIT ?5`,
-			[]any{string(f.Kind), f.Agent, f.Schedule, before, limit}, []any{&id, &status, &reason}, func() error {
-				runs = append(runs, Summary{ID: id, Status: Status(status), Reason: reason})
+			[]any{string(f.Kind), f.Agent, f.Schedule, before, limit}, []any{&id, &status, &reason, &created, &updated}, func() error {
+				runs = append(runs, Summary{ID: id, Status: Status(status), Reason: reason, CreatedAt: time.UnixMicro(created), UpdatedAt: time.UnixMicro(updated)})
 				return nil
 			})
 	})

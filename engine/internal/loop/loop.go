@@ -62,7 +62,7 @@ func (l *Loop) mayGoOn(ctx context.Context, run *journal.Run) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case <-l.Drain:
-		return Stop{Status: journal.Interrupted, Reason: journal.ReasonSignal, Text: "its worker was asked to stop"}
+		return Drained()
 	default:
 	}
 	if limit, used := l.Limits.MaxTotalTokens, run.Usage.InputTokens+run.Usage.OutputTokens; limit > 0 && used >= limit {
@@ -91,6 +91,8 @@ func (l *Loop) turn(ctx context.Context, run *journal.Run) error {
 	if run.Turns >= l.Limits.MaxTurns {
 		return failed(journal.ReasonMaxTurns, "it has no answer after max_turns = %d", l.Limits.MaxTurns)
 	}
+	ctx, cancel := l.untilDrained(ctx)
+	defer cancel(nil)
 	response, err := l.generate(ctx, run)
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -115,6 +117,21 @@ func (l *Loop) turn(ctx context.Context, run *journal.Run) error {
 		return err
 	}
 	return stop
+}
+
+// untilDrained is for a request to the model, which can always be made again.
+func (l *Loop) untilDrained(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if l.Drain != nil {
+		go func() {
+			select {
+			case <-l.Drain:
+				cancel(Drained())
+			case <-ctx.Done():
+			}
+		}()
+	}
+	return ctx, cancel
 }
 
 // generate sends the conversation, shortened as far as the context window demands.

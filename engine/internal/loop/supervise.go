@@ -104,3 +104,8 @@ func (s Supervisor) heedCancel(ctx context.Context, cancel context.CancelCauseFu
 func Cancelled() Stop {
 	return Stop{Status: journal.Cancelled, Reason: journal.ReasonCancelled, Text: "a person cancelled it"}
 }
+
+// Drained is the stop of a run whose worker was asked to stop.
+func Drained() Stop {
+	return Stop{Status: journal.Interrupted, Reason: journal.ReasonSignal, Text: "its worker was asked to stop"}
+}
