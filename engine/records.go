@@ -54,6 +54,16 @@ func (r Runs) list(ctx context.Context, filter journal.Filter) ([]*Run, error) {
 	return runs, nil
 }
 
+// Stamp returns a value that changes when a run or an approval does, in any
+// process. It is cheap enough to poll.
+func (r Runs) Stamp(ctx context.Context) (string, error) {
+	j, err := r.engine.existingJournal(ctx)
+	if j == nil {
+		return "", err
+	}
+	return j.Stamp(ctx)
+}
+
 // Resolve records what became of an uncertain call. With outcome "done" the
 // model is told that it took effect; with "retry" the next resume makes it
 // again, which this approves. callID may be empty where only one is uncertain.

@@ -54,7 +54,7 @@ type timeline struct {
 func (t *timeline) print(e engine.Event) {
 	p, call := t.printer, t.run.Call(e.Call)
 	line := func(format string, args ...any) {
-		p.Line("%s  %s", p.Dim(fmt.Sprintf("%8s", duration(e.Time.Sub(t.run.CreatedAt)))), render.Sprintf(format, args...))
+		p.Line("%s  %s", p.Dim(fmt.Sprintf("%8s", render.Duration(e.Time.Sub(t.run.CreatedAt)))), render.Sprintf(format, args...))
 	}
 	switch e.Type {
 	case "created":
@@ -72,13 +72,13 @@ func (t *timeline) print(e engine.Event) {
 		line("model %s%s", e.Pin.Model, provenance(e.Pin.Commit, e.Pin.Dirty))
 		for _, tool := range e.Pin.Tools {
 			if tool.Version != "" {
-				t.detail(fmt.Sprintf("binding %s = %s, version %s", tool.Name, tool.Implementation, short(tool.Version)))
+				t.detail(fmt.Sprintf("binding %s = %s, version %s", tool.Name, tool.Implementation, render.Short(tool.Version)))
 			}
 		}
 	case "turn":
 		t.turns++
 		line("%s %s", p.Bold(fmt.Sprint("turn ", t.turns)),
-			p.Dim(fmt.Sprintf("%s, %d tokens in, %d out", duration(e.Time.Sub(t.last)), e.Usage.InputTokens, e.Usage.OutputTokens)))
+			p.Dim(fmt.Sprintf("%s, %d tokens in, %d out", render.Duration(e.Time.Sub(t.last)), e.Usage.InputTokens, e.Usage.OutputTokens)))
 		if t.detail(e.Text); e.Message != nil && e.Message.Text() != t.run.Output {
 			t.detail(e.Message.Text())
 		}
@@ -92,7 +92,7 @@ func (t *timeline) print(e engine.Event) {
 		t.decided(call, e.Decision)
 	case "call_finished":
 		if began, ran := t.began[call.ID]; ran {
-			line("← %s %s %s", call.Tool, p.Status(e.Outcome), p.Dim("in "+duration(e.Time.Sub(began))))
+			line("← %s %s %s", call.Tool, p.Status(e.Outcome), p.Dim("in "+render.Duration(e.Time.Sub(began))))
 		} else {
 			line("%s %s %s %s", p.Red("✗"), call.Tool, p.Dim(call.ID), p.Status(e.Outcome))
 			t.decided(call, e.Decision)
@@ -142,7 +142,7 @@ func provenance(commit string, dirty bool) string {
 	case commit == "":
 		return ""
 	case dirty:
-		return ", at commit " + short(commit) + " with changed resources"
+		return ", at commit " + render.Short(commit) + " with changed resources"
 	}
-	return ", at commit " + short(commit)
+	return ", at commit " + render.Short(commit)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
@@ -80,14 +79,7 @@ func totals(run *engine.Run) string {
 	if usage := run.Usage; usage.InputTokens+usage.OutputTokens > 0 {
 		parts = append(parts, fmt.Sprintf("%d tokens in, %d out", usage.InputTokens, usage.OutputTokens))
 	}
-	return strings.Join(append(parts, duration(run.Active)), " · ")
-}
-
-func duration(d time.Duration) string {
-	if d >= time.Second {
-		return d.Round(100 * time.Millisecond).String()
-	}
-	return fmt.Sprintf("%dms", d.Milliseconds())
+	return strings.Join(append(parts, render.Duration(run.Active)), " · ")
 }
 
 func nextSteps(run *engine.Run) (steps []string) {

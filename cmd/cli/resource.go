@@ -52,7 +52,7 @@ func (a *app) show(entry layering.Entry, resource any, tools []engine.ToolInfo, 
 			row("file", entry.File+" ("+string(entry.Layer)+" layer)")
 		}
 		row("shadows", entry.Shadows)
-		row("version", short(entry.Version))
+		row("version", render.Short(entry.Version))
 		table.Flush()
 		if len(tools) > 0 {
 			p.Line("")
@@ -75,9 +75,6 @@ func printDecisions(p *render.Printer, tools []engine.ToolInfo) {
 	}
 	table.Flush()
 }
-
-// short abbreviates a hash.
-func short(hash string) string { return hash[:min(len(hash), 12)] }
 
 // describe returns a description for a list, or says that the resource is invalid.
 func describe(p *render.Printer, entry layering.Entry, description string) any {

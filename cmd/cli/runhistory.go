@@ -28,23 +28,10 @@ func (c agentHistoryCmd) Run(a *app, e *engine.Engine) error {
 		}
 		table := p.Table("RUN", "STARTED", "AGENT", "STATUS", "REASON", "TURNS", "CALLS", "INPUT")
 		for _, run := range runs {
-			table.Row(run.ID, ago(run.CreatedAt), cmp.Or(run.Agent, "-"), p.Status(run.Status), run.Reason, run.Turns, len(run.Calls), render.Brief(run.Input, 40))
+			table.Row(run.ID, render.Ago(run.CreatedAt), cmp.Or(run.Agent, "-"), p.Status(run.Status), run.Reason, run.Turns, len(run.Calls), render.Brief(run.Input, 40))
 		}
 		table.Flush()
 	})
-}
-
-// ago says how long ago a time was, roughly.
-func ago(t time.Time) string {
-	switch since := time.Since(t); {
-	case since < time.Minute:
-		return fmt.Sprintf("%.0fs ago", max(0, since.Seconds()))
-	case since < time.Hour:
-		return fmt.Sprintf("%.0fm ago", since.Minutes())
-	case since < 2*day:
-		return fmt.Sprintf("%.0fh ago", since.Hours())
-	}
-	return t.Local().Format(time.DateOnly)
 }
 
 const day = 24 * time.Hour

@@ -31,7 +31,7 @@ func (c syncCmd) Run(a *app, e *engine.Engine) error {
 		return err
 	}
 	return a.print(report, func(p *render.Printer) {
-		note := "in " + duration(time.Since(began))
+		note := "in " + render.Duration(time.Since(began))
 		if c.DryRun {
 			note = "(dry run)"
 		}
@@ -100,7 +100,7 @@ func (sourcesCmd) Run(a *app, e *engine.Engine) error {
 		for _, s := range sources {
 			synced, health := "never", p.Green("ok")
 			if !s.SyncedAt.IsZero() {
-				synced = ago(s.SyncedAt)
+				synced = render.Ago(s.SyncedAt)
 			}
 			if !s.Healthy {
 				health = p.Red(s.Problem)

@@ -112,27 +112,23 @@ func (p *Printer) Status(v any) Text {
 
 // Diff writes a unified diff.
 func (p *Printer) Diff(diff string) {
+	styles := map[string]func(any) Text{"file": p.Bold, "hunk": p.Cyan, "added": p.Green, "removed": p.Red, "": escaped}
 	for line := range strings.Lines(diff) {
-		line = strings.TrimSuffix(line, "\n")
-		switch {
-		case strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
-			p.Line("%s", p.Bold(line))
-		case strings.HasPrefix(line, "+"):
-			p.Line("%s", p.Green(line))
-		case strings.HasPrefix(line, "-"):
-			p.Line("%s", p.Red(line))
-		case strings.HasPrefix(line, "@@"):
-			p.Line("%s", p.Cyan(line))
-		default:
-			p.Line("%s", line)
-		}
+		p.Line("%s", styles[DiffKind(line)](strings.TrimSuffix(line, "\n")))
 	}
 }
 
-// Count returns "1 file" or "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+// DiffKind says what a line of a unified diff is: "file", "hunk", "added", "removed", or "" for context.
+func DiffKind(line string) string {
+	switch {
+	case strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
+		return "file"
+	case strings.HasPrefix(line, "@@"):
+		return "hunk"
+	case strings.HasPrefix(line, "+"):
+		return "added"
+	case strings.HasPrefix(line, "-"):
+		return "removed"
 	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return ""
 }

@@ -102,11 +102,10 @@ func (j *Journal) Load(ctx context.Context, id string) (*Run, []Event, error) {
 		return nil, nil, err
 	}
 	run := Fold(id, events)
-	if run.Status != Running || ownedBefore {
+	if run.Live = ownedBefore; run.Status != Running || run.Live {
 		return run, events, nil
 	}
-	owned, err := j.Owned(ctx, id)
-	if !owned {
+	if run.Live, err = j.Owned(ctx, id); !run.Live {
 		run.Status, run.Reason = Interrupted, ReasonDied
 		run.Abandon()
 	}
@@ -130,6 +129,8 @@ type Filter struct {
 	Limit  int
 }
 
+const isOpen = `status IN ('queued', 'running', 'waiting', 'interrupted')`
+
 // Summary is a run as last recorded, whether or not its owner still lives.
 type Summary struct {
 	ID     string
@@ -149,7 +150,7 @@ func (j *Journal) List(ctx context.Context, f Filter) ([]Summary, error) {
 		limit = int64(f.Limit)
 	}
 	if f.Open {
-		open = `AND status IN ('queued', 'running', 'waiting', 'interrupted')`
+		open = `AND ` + isOpen
 	}
 	var runs []Summary
 	var id, status, reason string
@@ -164,6 +165,18 @@ func (j *Journal) List(ctx context.Context, f Filter) ([]Summary, error) {
 			})
 	})
 	return runs, err
+}
+
+// Stamp returns a value that changes when a run or an approval does. It reads
+// only the open runs.
+func (j *Journal) Stamp(ctx context.Context) (string, error) {
+	var newest, open, updated, pending int64
+	err := j.driver.transact(ctx, read, func(t tx) error {
+		return t.query(`SELECT (SELECT COALESCE(MAX(created), 0) FROM runs), COUNT(*), COALESCE(MAX(updated), 0),
+			(SELECT COUNT(*) FROM approvals WHERE state = 'pending') FROM runs WHERE `+isOpen,
+			nil, []any{&newest, &open, &updated, &pending}, nil)
+	})
+	return fmt.Sprint(newest, open, updated, pending), err
 }
 
 // RequestCancel asks the run's owner to stop it for good.

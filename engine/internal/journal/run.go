@@ -25,6 +25,8 @@ type Run struct {
 	Commit    string      `json:"commit,omitempty"`
 	Dirty     bool        `json:"dirty,omitempty"`
 
+	// Live is set by [Journal.Load] if a process has the run.
+	Live bool `json:"-"`
 	// Active is the time spent running: not dead, and not waiting for a person.
 	Active time.Duration `json:"-"`
 	// Pin is nil until the run first starts.

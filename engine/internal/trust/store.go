@@ -48,7 +48,7 @@ type Grants []Grant
 
 // Cover reports whether the item may be used as it is now. A nil item needs no trust.
 func (gs Grants) Cover(item *Item) bool {
-	return item == nil || slices.ContainsFunc(gs, func(g Grant) bool { return g.ID == item.ID && g.Digest == item.digest })
+	return item == nil || slices.ContainsFunc(gs, func(g Grant) bool { return g.ID == item.ID && g.Digest == item.Digest })
 }
 
 // Missing returns the items that are not covered, each once.
@@ -101,7 +101,7 @@ func (s Store) Add(ctx context.Context, items []*Item) error {
 	return s.update(ctx, func(grants Grants) Grants {
 		for _, item := range items {
 			if !grants.Cover(item) {
-				grants = append(grants, Grant{ID: item.ID, Digest: item.digest, TrustedAt: time.Now().UTC().Truncate(time.Second)})
+				grants = append(grants, Grant{ID: item.ID, Digest: item.Digest, TrustedAt: time.Now().UTC().Truncate(time.Second)})
 			}
 		}
 		return grants

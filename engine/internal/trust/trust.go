@@ -22,8 +22,8 @@ type Item struct {
 	Line int      `json:"line"`
 	// Changed says that another version of it was trusted before.
 	Changed bool `json:"changed,omitempty"`
-
-	digest string
+	// Digest identifies this version of it.
+	Digest string `json:"digest"`
 }
 
 // newItem trusts all that comes from outside the project layer. covered is
@@ -35,7 +35,7 @@ func newItem(id string, layer resources.Layer, at resources.Position, what []str
 	for i, phrase := range what {
 		what[i] = resources.Mask(phrase)
 	}
-	return &Item{ID: id, What: what, File: at.File, Line: at.Line, digest: digest.Of(covered...)}
+	return &Item{ID: id, What: what, File: at.File, Line: at.Line, Digest: digest.Of(covered...)}
 }
 
 // All returns everything in the snapshot that needs trust.
