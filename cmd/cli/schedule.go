@@ -26,7 +26,7 @@ func (scheduleListCmd) Run(a *app, e *engine.Engine) error {
 		for _, s := range schedules {
 			last := p.Dim("never")
 			if s.Last != nil {
-				last = render.Sprintf("%s %s (run %s)", p.Status(s.Last.Status), ago(s.Last.UpdatedAt), s.Last.ID)
+				last = render.Sprintf("%s %s (run %s)", p.Status(s.Last.Status), render.Ago(s.Last.UpdatedAt), s.Last.ID)
 			}
 			table.Row(p.Bold(s.Name), s.Agent, s.Cron, nextTime(p, s), last)
 		}
