@@ -89,7 +89,7 @@ type TermScore struct {
 	IDF     float64 `json:"idf"`
 	InText  int     `json:"in_text"`  // occurrences, in any form
 	InTitle int     `json:"in_title"` // occurrences in the title, headings and path
-	Exact   int     `json:"exact"`    // how many of those have the form that was typed
+	Exact   bool    `json:"exact"`    // whether any has the form that was typed
 }
 
 // Search returns the best passages, best first. The slice is never nil. Sources that have
@@ -102,6 +102,7 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Result, error) {
 	}
 	err = read(sources, func(synced []*source, views []*generation.View) error {
 		s := search{Retrieval: x.cfg.Retrieval, index: x, query: q, corpus: rank.NewCorpus(views), words: analysis.Query(q.Text)}
+		s.matcher = analysis.NewMatcher(s.words)
 		groups, err := s.run(ctx)
 		for _, g := range groups {
 			results = append(results, s.result(g, synced, views))
@@ -139,6 +140,7 @@ type search struct {
 	query    Query
 	corpus   *rank.Corpus
 	words    []analysis.Word
+	matcher  *analysis.Matcher
 	keywords rank.Keywords
 }
 
@@ -149,19 +151,18 @@ func (s *search) run(ctx context.Context) (groups []rank.Group, err error) {
 			s.query.Mode = modeHybrid
 		}
 	}
-	var byKeyword, byVector []rank.Hit
+	var byVector []rank.Hit
 	if s.query.Mode != modeSemantic {
-		if s.keywords, err = s.corpus.Keyword(ctx, s.words, s.query.Explain); err != nil {
+		if s.keywords, err = s.corpus.Keyword(ctx, s.words, s.cut(s.CandidateKeyword), s.query.Explain); err != nil {
 			return nil, cmp.Or(ctx.Err(), fmt.Errorf("the index is damaged (%w): run `agt sync --full` to rebuild it", err))
 		}
-		byKeyword = s.corpus.Top(s.keywords.Hits, s.cut(s.CandidateKeyword))
 	}
 	if s.query.Mode != modeKeyword && !s.corpus.Empty() {
 		if byVector, err = s.semantic(ctx); err != nil {
 			return nil, err
 		}
 	}
-	candidates := rank.Merge(byKeyword, byVector)
+	candidates := rank.Merge(s.keywords.Hits, byVector)
 	for i := range candidates {
 		candidates[i].Score = s.score(candidates[i])
 	}
@@ -177,8 +178,7 @@ func (s *search) semantic(ctx context.Context) ([]rank.Hit, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot embed the query (keyword mode works without): %w", err)
 	}
-	hits, err := s.corpus.Semantic(query)
-	return s.corpus.Top(hits, s.cut(s.CandidateVector)), err
+	return s.corpus.Semantic(query, s.cut(s.CandidateVector))
 }
 
 // cut takes more candidates than configured only for a query that asks for more results.
@@ -206,7 +206,8 @@ func (s *search) result(g rank.Group, sources []*source, views []*generation.Vie
 		ID: doc.ID, Score: g.Score, Title: doc.Title, Source: doc.Source, SourceID: doc.SourceID,
 		StartLine: int(p.StartLine), EndLine: int(p.EndLine), UpdatedAt: doc.UpdatedAt, SourceURL: doc.SourceURL,
 	}
-	r.setSnippet(p.Shard.Text(p.Chunk), s.words, s.keywords.IDF)
+	text := p.Shard.Text(p.Chunk)
+	r.setSnippet(text, s.matcher.Find(text), s.words, s.keywords.IDF)
 	if s.query.Explain {
 		r.Explain = s.explain(g)
 	}
@@ -221,7 +222,7 @@ func (s *search) explain(g rank.Group) *Explanation {
 	}
 	if c.Keyword.Raw > 0 {
 		for _, p := range s.keywords.Parts[c.Chunk] {
-			e.Terms = append(e.Terms, TermScore{s.words[p.Word].Text, float64(p.Score), s.keywords.IDF[p.Word], int(p.Text), int(p.Title), int(p.Exact)})
+			e.Terms = append(e.Terms, TermScore{s.words[p.Word].Text, float64(p.Score), s.keywords.IDF[p.Word], p.Text(), p.Title(), p.Has(s.words[p.Word])})
 		}
 	}
 	return e

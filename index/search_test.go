@@ -72,7 +72,7 @@ func TestResultCitesTheMatchingLines(t *testing.T) {
 		t.Errorf("result = %+v", r)
 	}
 	terms := r.Explain.Terms
-	if len(terms) != 2 || terms[0].Exact != 0 || terms[1].Exact != 1 || math.Abs(terms[0].Score+terms[1].Score-r.Score) > 1e-5 {
+	if len(terms) != 2 || terms[0].Exact || !terms[1].Exact || math.Abs(terms[0].Score+terms[1].Score-r.Score) > 1e-5 {
 		t.Errorf("explain = %+v for the score %v", r.Explain, r.Score)
 	}
 

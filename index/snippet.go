@@ -14,8 +14,7 @@ const (
 
 // setSnippet picks the lines of a passage that hold the most of a query. Rare words count
 // for more, if idf is known.
-func (r *Result) setSnippet(text string, words []analysis.Word, idf []float64) {
-	matches := analysis.Matches(text, words)
+func (r *Result) setSnippet(text string, matches []analysis.Match, words []analysis.Word, idf []float64) {
 	start, best := 0, 0.0
 	seen := make([]int, len(words))
 	for i, tried := 0, -1; i < len(matches); i++ {

@@ -89,7 +89,11 @@ func printExplanation(p *render.Printer, e *index.Explanation) {
 		note("keyword %.2f", e.Keyword)
 	}
 	for _, t := range e.Terms {
-		note("%6.2f  %s: idf %.2f, %d in text, %d in title or path, %d exact", t.Score, t.Term, t.IDF, t.InText, t.InTitle, t.Exact)
+		form := "in another form"
+		if t.Exact {
+			form = "as typed"
+		}
+		note("%6.2f  %s: idf %.2f, %d in text, %d in title or path, %s", t.Score, t.Term, t.IDF, t.InText, t.InTitle, form)
 	}
 }
 

@@ -1,13 +1,15 @@
 package analysis
 
-// Counter counts the terms of texts. It remembers every token it has analysed, so use one
-// for a batch of texts and then drop it. It is not safe for concurrent use.
+// Counter tallies the stems of a chunk. It remembers every token it has analysed, so use one
+// for a batch of chunks and then drop it. It is not safe for concurrent use.
 type Counter struct {
-	tokens map[string]span  // the terms of a token, as a range of expansions
-	words  map[string]int32 // the term of a folded word
-	terms  []termInfo
+	tokens map[string]span     // the words of a token, as a range of expansions
+	words  map[string]wordInfo // by folded word
+	stemID map[string]int32
 
-	expansions []int32
+	stems      []string // by id
+	tallies    []Tally  // by id
+	expansions []wordInfo
 	seen       []int32
 	length     int
 	scratch    []word
@@ -16,42 +18,49 @@ type Counter struct {
 
 type span struct{ start, end, length int32 }
 
-type termInfo struct {
-	text  string
-	count int32
-	stop  bool
+type wordInfo struct {
+	stem int32
+	form Tally
+	stop bool
 }
 
 // NewCounter returns an empty Counter.
 func NewCounter() *Counter {
-	return &Counter{tokens: map[string]span{}, words: map[string]int32{}}
+	return &Counter{tokens: map[string]span{}, words: map[string]wordInfo{}, stemID: map[string]int32{}}
 }
 
-// Add counts the terms of text.
-func (c *Counter) Add(text string) {
+// AddText counts the words of the chunk's text.
+func (c *Counter) AddText(text string) { c.length += c.add(text, false) }
+
+// AddTitle counts words that say what the chunk is about.
+func (c *Counter) AddTitle(text string) { c.add(text, true) }
+
+func (c *Counter) add(text string, inTitle bool) (length int) {
 	for start, end, isDense := nextToken(text, 0); start < end; start, end, isDense = nextToken(text, end) {
 		s, ok := c.tokens[text[start:end]]
 		if !ok {
 			s = c.learn(text[start:end], isDense)
 		}
-		c.length += int(s.length)
-		for _, id := range c.expansions[s.start:s.end] {
-			if c.terms[id].count == 0 {
-				c.seen = append(c.seen, id)
+		length += int(s.length)
+		for _, w := range c.expansions[s.start:s.end] {
+			if c.tallies[w.stem] == 0 {
+				c.seen = append(c.seen, w.stem)
 			}
-			c.terms[id].count++
+			c.tallies[w.stem] = c.tallies[w.stem].add(w.form, inTitle)
 		}
 	}
+	return length
 }
 
-// Distinct is the number of terms that Drain would yield.
+// Distinct is the number of stems that Drain would yield.
 func (c *Counter) Distinct() int { return len(c.seen) }
 
-// Drain yields the counts so far and resets them. It returns the number of words counted.
-func (c *Counter) Drain(yield func(term string, count int)) (length int) {
+// Drain yields the chunk's tallies, and returns the length of its text in words. The
+// Counter is then ready for the next chunk.
+func (c *Counter) Drain(yield func(stem string, t Tally)) (length int) {
 	for _, id := range c.seen {
-		yield(c.terms[id].text, int(c.terms[id].count))
-		c.terms[id].count = 0
+		yield(c.stems[id], c.tallies[id])
+		c.tallies[id] = 0
 	}
 	length = c.length
 	c.seen, c.length = c.seen[:0], 0
@@ -62,9 +71,9 @@ func (c *Counter) learn(token string, isDense bool) span {
 	s := span{start: int32(len(c.expansions))}
 	c.scratch = appendWords(c.scratch[:0], token, isDense)
 	for _, w := range c.scratch {
-		id := c.termID(token[w.start:w.end])
-		c.expansions = append(c.expansions, id)
-		if !w.compound && !c.terms[id].stop {
+		info := c.word(token[w.start:w.end])
+		c.expansions = append(c.expansions, info)
+		if !w.compound && !info.stop {
 			s.length++
 		}
 	}
@@ -73,14 +82,20 @@ func (c *Counter) learn(token string, isDense bool) span {
 	return s
 }
 
-func (c *Counter) termID(word string) int32 {
-	c.folded = appendFolded(c.folded[:0], word)
-	id, ok := c.words[string(c.folded)]
-	if !ok {
-		folded := string(c.folded)
-		id = int32(len(c.terms))
-		c.words[folded] = id
-		c.terms = append(c.terms, termInfo{text: termOf(stem(folded), folded), stop: stopWords()[folded]})
+func (c *Counter) word(text string) wordInfo {
+	c.folded = appendFolded(c.folded[:0], text)
+	if info, ok := c.words[string(c.folded)]; ok {
+		return info
 	}
-	return id
+	folded := string(c.folded)
+	stemmed := stem(folded)
+	id, ok := c.stemID[stemmed]
+	if !ok {
+		id = int32(len(c.stems))
+		c.stemID[stemmed] = id
+		c.stems, c.tallies = append(c.stems, stemmed), append(c.tallies, 0)
+	}
+	info := wordInfo{id, formOf(stemmed, folded), stopWords()[folded]}
+	c.words[folded] = info
+	return info
 }

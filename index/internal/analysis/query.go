@@ -16,13 +16,8 @@ type Word struct {
 	Text   string // without case or accents
 	Stem   string
 	Weight float64
+	form   Tally
 }
-
-// Prefix starts every index term that has the word's stem.
-func (w Word) Prefix() string { return w.Stem + separator }
-
-// Term is the index term of exactly this word.
-func (w Word) Term() string { return termOf(w.Stem, w.Text) }
 
 // Query returns the words of a query, one for each stem. Any text is a valid query.
 func Query(text string) []Word {
@@ -33,6 +28,7 @@ func Query(text string) []Word {
 		for _, part := range parts {
 			folded := string(appendFolded(nil, token[part.start:part.end]))
 			w := Word{Text: folded, Stem: stem(folded), Weight: 1}
+			w.form = formOf(w.Stem, folded)
 			switch {
 			case isDense && !part.compound && len(parts) > 1:
 				w.Weight = characterWeight
@@ -58,40 +54,7 @@ func addWord(words []Word, w Word) []Word {
 	if i < 0 {
 		return append(words, w)
 	}
+	words[i].form |= w.form
 	words[i].Weight = min(words[i].Weight+w.Weight, 2)
 	return words
-}
-
-// Match is a range of bytes that holds the query word with index Word.
-type Match struct{ Start, End, Word int }
-
-// Matches finds a query's words in text, ordered by start. They may overlap.
-func Matches(text string, query []Word) []Match {
-	var (
-		matches []Match
-		parts   []word
-		folded  []byte
-	)
-	for start, end, isDense := nextToken(text, 0); start < end; start, end, isDense = nextToken(text, end) {
-		parts = appendWords(parts[:0], text[start:end], isDense)
-		for _, part := range parts {
-			folded = appendFolded(folded[:0], text[start+part.start:start+part.end])
-			for i := range query {
-				if query[i].matches(folded) {
-					matches = append(matches, Match{start + part.start, start + part.end, i})
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(matches, func(a, b Match) int { return a.Start - b.Start })
-	return matches
-}
-
-func (w *Word) matches(folded []byte) bool {
-	// Stemming is slow, and rewrites at most the last two letters that it keeps.
-	kept := w.Stem[:min(len(w.Stem), max(1, len(w.Stem)-2))]
-	if len(folded) < len(kept) || string(folded[:len(kept)]) != kept {
-		return false
-	}
-	return string(folded) == w.Text || stem(string(folded)) == w.Stem
 }

@@ -15,10 +15,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// A term is a word's stem, this separator, and the ending that the stem dropped. One
-// posting thus serves both the stem, found by prefix, and the exact word.
-const separator = "\x01"
-
 // maxWord is where a word is cut, in bytes. It leaves a SHA-256 digest whole.
 const maxWord = 64
 
@@ -60,14 +56,6 @@ func stem(folded string) string {
 	env := snowballstem.NewEnv(folded)
 	english.Stem(env)
 	return env.Current()
-}
-
-func termOf(stem, folded string) string {
-	shared := 0
-	for shared < len(stem) && shared < len(folded) && stem[shared] == folded[shared] {
-		shared++
-	}
-	return stem + separator + folded[shared:]
 }
 
 // stopWords are indexed, but count neither in a chunk's length nor in a query that has

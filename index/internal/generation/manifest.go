@@ -28,7 +28,7 @@ import (
 
 // Format is the version of everything stored, including how text is chunked and analysed.
 // An index of another format is rebuilt.
-const Format = 1
+const Format = 2
 
 const manifestFile = "manifest.json"
 

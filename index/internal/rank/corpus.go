@@ -3,7 +3,6 @@ package rank
 
 import (
 	"cmp"
-	"container/heap"
 	"sort"
 	"strings"
 	"time"
@@ -70,7 +69,10 @@ func (c *Corpus) Place(chunk int32) Place {
 // history of the index.
 func (c *Corpus) Compare(a, b int32) int {
 	x, y := c.Place(a), c.Place(b)
-	return cmp.Or(x.Source-y.Source, strings.Compare(x.Shard.Doc(x.Doc).Path, y.Shard.Doc(y.Doc).Path), int(a-b))
+	if x.Key() == y.Key() {
+		return int(a - b)
+	}
+	return cmp.Or(x.Source-y.Source, strings.Compare(x.Shard.Path(x.Doc), y.Shard.Path(y.Doc)))
 }
 
 // Hit is a chunk and its score.
@@ -86,17 +88,19 @@ type Cut struct {
 	Since  time.Time
 }
 
-// Top returns the best hits, best first. It filters before it counts, so that neither old
-// documents nor one long one can crowd out the rest. It reorders hits.
-func (c *Corpus) Top(hits []Hit, cut Cut) []Hit {
-	h := &hitHeap{c, hits}
-	heap.Init(h)
+// top returns the best hits, best first. It filters before it counts, so that neither old
+// documents nor one long one can crowd out the rest. It turns hits into a heap.
+func (c *Corpus) top(hits []Hit, cut Cut) []Hit {
+	for i := len(hits)/2 - 1; i >= 0; i-- {
+		c.sink(hits, i)
+	}
 	var top []Hit
 	taken := map[DocKey]int{}
 	since := cut.Since.Truncate(time.Second)
-	for h.Len() > 0 && len(top) < cut.Count {
-		hit := h.hits[0]
-		heap.Pop(h)
+	for len(hits) > 0 && len(top) < cut.Count {
+		hit := hits[0]
+		hits[0], hits = hits[len(hits)-1], hits[:len(hits)-1]
+		c.sink(hits, 0)
 		p := c.Place(hit.Chunk)
 		if taken[p.Key()] < cut.PerDoc && !p.Shard.Doc(p.Doc).Updated.Before(since) {
 			taken[p.Key()]++
@@ -106,21 +110,17 @@ func (c *Corpus) Top(hits []Hit, cut Cut) []Hit {
 	return top
 }
 
-type hitHeap struct {
-	corpus *Corpus
-	hits   []Hit
-}
-
-func (h *hitHeap) Len() int      { return len(h.hits) }
-func (h *hitHeap) Swap(i, j int) { h.hits[i], h.hits[j] = h.hits[j], h.hits[i] }
-func (h *hitHeap) Push(x any)    { h.hits = append(h.hits, x.(Hit)) }
-
-func (h *hitHeap) Less(i, j int) bool {
-	a, b := h.hits[i], h.hits[j]
-	return a.Score > b.Score || a.Score == b.Score && h.corpus.Compare(a.Chunk, b.Chunk) < 0
-}
-
-func (h *hitHeap) Pop() any {
-	h.hits = h.hits[:len(h.hits)-1]
-	return nil
+// sink restores a heap below i. container/heap does the same through an interface, which
+// is too slow for a heap of every match.
+func (c *Corpus) sink(heap []Hit, i int) {
+	better := func(a, b Hit) bool { return a.Score > b.Score || a.Score == b.Score && c.Compare(a.Chunk, b.Chunk) < 0 }
+	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && better(heap[child+1], heap[child]) {
+			child++
+		}
+		if !better(heap[child], heap[i]) {
+			return
+		}
+		heap[i], heap[child] = heap[child], heap[i]
+	}
 }

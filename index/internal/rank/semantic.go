@@ -11,8 +11,8 @@ func (c *Corpus) HasVectors() bool {
 	return slices.ContainsFunc(c.parts, func(p part) bool { return p.rows != nil })
 }
 
-// Semantic scores every embedded chunk by its cosine with a unit vector.
-func (c *Corpus) Semantic(query []float32) ([]Hit, error) {
+// Semantic returns the chunks whose cosine is highest with a unit vector.
+func (c *Corpus) Semantic(query []float32, cut Cut) ([]Hit, error) {
 	hits := make([]Hit, 0, c.live.Chunks)
 	for _, p := range c.parts {
 		if p.rows == nil {
@@ -27,5 +27,5 @@ func (c *Corpus) Semantic(query []float32) ([]Hit, error) {
 			}
 		}
 	}
-	return hits, nil
+	return c.top(hits, cut), nil
 }

@@ -1,16 +1,12 @@
 package shard
 
 import (
-	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
 	"unsafe"
 
-	"github.com/blevesearch/bleve/v2/index/scorch"
-	index "github.com/blevesearch/bleve_index_api"
 	"github.com/blevesearch/mmap-go"
 
 	"github.com/agt/agt/index/internal/disk"
@@ -23,7 +19,7 @@ type Shard struct {
 
 	table mmap.MMap
 	docs  []docRecord
-	order []uint32
+	order []entry
 	text  []byte
 	dead  []bool // by document
 	terms *terms
@@ -51,7 +47,7 @@ func (s *Shard) parse(dead []int) error {
 	if head != nil {
 		s.docs = take[docRecord](&rest, head[0].Docs)
 		s.Chunks = take[Chunk](&rest, head[0].Chunks)
-		s.order = take[uint32](&rest, head[0].Chunks)
+		s.order = take[entry](&rest, head[0].Chunks)
 	}
 	if len(s.docs) == 0 || len(s.order) == 0 || s.docs[len(s.docs)-1].End != int64(len(rest)) {
 		return errors.New("a table has the wrong size")
@@ -122,70 +118,5 @@ func (s *Shard) slice(start, end int64) string {
 	return unsafe.String(unsafe.SliceData(b), len(b))
 }
 
-// Terms lists the terms of a field that start with prefix.
-func (s *Shard) Terms(field, prefix string) ([]string, error) {
-	dict, err := s.terms.reader.FieldDictPrefix(field, []byte(prefix))
-	if err != nil {
-		return nil, err
-	}
-	defer dict.Close()
-	var found []string
-	for {
-		entry, err := dict.Next()
-		if entry == nil {
-			return found, err
-		}
-		found = append(found, entry.Term)
-	}
-}
-
-// Postings yields the live chunks that have a term in a field, with its frequency there.
-func (s *Shard) Postings(field, term string, yield func(chunk uint32, freq float32)) error {
-	postings, err := s.terms.reader.TermFieldReader(context.Background(), []byte(term), field, true, false, false)
-	if err != nil {
-		return err
-	}
-	defer postings.Close()
-	var reused index.TermFieldDoc
-	for {
-		p, err := postings.Next(&reused)
-		if p == nil {
-			return err
-		}
-		if c := s.order[binary.BigEndian.Uint64(p.ID)]; !s.dead[s.Chunks[c].Doc] {
-			yield(c, float32(p.Freq))
-		}
-	}
-}
-
-// terms is a shard's bleve index. Nothing writes to it, so its file lock is only ever shared.
-type terms struct {
-	index  index.Index
-	reader index.IndexReader
-}
-
-func openTerms(dir string, chunks int) (*terms, error) {
-	idx, err := scorch.NewScorch(scorch.Name, map[string]any{"path": dir, "read_only": true, "bolt_timeout": "5s"}, nil)
-	if err != nil {
-		return nil, err
-	}
-	if err := idx.Open(); err != nil {
-		return nil, err
-	}
-	reader, err := idx.Reader()
-	if err != nil {
-		return nil, errors.Join(err, idx.Close())
-	}
-	t := &terms{idx, reader}
-	// Bleve passes over a segment that it cannot load, and would just find nothing.
-	if n, err := reader.DocCount(); err != nil || n != uint64(chunks) {
-		t.close()
-		return nil, errors.New("a segment is missing or damaged")
-	}
-	return t, nil
-}
-
-func (t *terms) close() {
-	_ = t.reader.Close()
-	_ = t.index.Close()
-}
+// Path returns a document's path. Like a Doc's, it points into the shard.
+func (s *Shard) Path(doc uint32) string { return s.slice(s.docs[doc].Path, s.docs[doc].Title) }

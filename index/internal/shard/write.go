@@ -8,6 +8,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -21,13 +22,10 @@ import (
 	"github.com/agt/agt/index/internal/disk"
 )
 
-// The fields of a chunk.
 const (
-	TextField  = "text"
-	TitleField = "title" // the document's title and path, and the chunk's headings
+	tableFile = "table"
+	fieldName = "stems"
 )
-
-const tableFile = "table"
 
 // Input is a document to store.
 type Input struct {
@@ -51,7 +49,7 @@ func (s *Size) Add(o Size) {
 	s.Words += o.Words
 }
 
-// The table is a header, the docs, the chunks, each chunk's number by its number in bleve,
+// The table is a header, the docs, the chunks, an entry for each chunk in bleve's order,
 // and then every document's path, title and body. Numbers are in the machine's byte order.
 type header struct{ Docs, Chunks uint32 }
 
@@ -66,8 +64,10 @@ type Chunk struct {
 	Doc                uint32
 	Start, End         uint32 // bytes of the document's body
 	StartLine, EndLine uint32
-	Words              uint32
 }
+
+// entry is what reading a posting needs to know of its chunk.
+type entry struct{ Chunk, Doc, Words uint32 }
 
 // Write creates a shard of one or more documents in dir, and returns their sizes.
 func Write(ctx context.Context, dir string, docs []Input, maxTokens, overlapTokens int) ([]Size, error) {
@@ -79,7 +79,7 @@ func Write(ctx context.Context, dir string, docs []Input, maxTokens, overlapToke
 	if err != nil {
 		return nil, err
 	}
-	w := writer{terms: terms, counter: analysis.NewCounter(), shared: map[int]*index.TokenFreq{}}
+	w := writer{terms: terms, counter: analysis.NewCounter(), shared: map[analysis.Tally]*index.TokenFreq{}}
 	sizes := make([]Size, len(docs))
 	for i, doc := range docs {
 		if err := ctx.Err(); err != nil {
@@ -99,9 +99,10 @@ func Write(ctx context.Context, dir string, docs []Input, maxTokens, overlapToke
 type writer struct {
 	terms   *scorch.Builder
 	counter *analysis.Counter
-	shared  map[int]*index.TokenFreq // by frequency, which is all that bleve reads of one
+	shared  map[analysis.Tally]*index.TokenFreq // bleve reads nothing of one but its frequency
 	docs    []docRecord
 	chunks  []Chunk
+	entries []entry
 	text    []string
 	offset  int64
 }
@@ -110,20 +111,20 @@ func (w *writer) add(doc Input, chunks []chunk.Chunk) (Size, error) {
 	title := chunk.Title(doc.Path, doc.Body)
 	size := Size{Chunks: len(chunks), Bytes: int64(len(doc.Body))}
 	for _, c := range chunks {
-		text := w.field(TextField, doc.Body[c.Start:c.End])
-		d := document.NewDocument(strconv.Itoa(len(w.chunks)))
-		if title == filepath.Base(doc.Path) {
-			d.AddField(w.field(TitleField, doc.Path, c.Heading))
-		} else {
-			d.AddField(w.field(TitleField, doc.Path, c.Heading, title))
+		w.counter.AddText(doc.Body[c.Start:c.End])
+		w.counter.AddTitle(doc.Path)
+		w.counter.AddTitle(c.Heading)
+		if title != path.Base(doc.Path) {
+			w.counter.AddTitle(title)
 		}
-		if err := w.terms.Index(d.AddField(text)); err != nil {
+		stems := w.drain()
+		if err := w.terms.Index(document.NewDocument(strconv.Itoa(len(w.chunks))).AddField(stems)); err != nil {
 			return size, err
 		}
-		size.Words += int64(text.length)
-		w.chunks = append(w.chunks, Chunk{
-			uint32(len(w.docs)), uint32(c.Start), uint32(c.End), uint32(c.StartLine), uint32(c.EndLine), uint32(text.length),
-		})
+		size.Words += int64(stems.length)
+		number := uint32(len(w.docs))
+		w.entries = append(w.entries, entry{uint32(len(w.chunks)), number, uint32(stems.length)})
+		w.chunks = append(w.chunks, Chunk{number, uint32(c.Start), uint32(c.End), uint32(c.StartLine), uint32(c.EndLine)})
 	}
 	r := docRecord{ID: doc.ID, Updated: doc.Updated.Unix()}
 	r.Path, r.Title, r.Body = w.store(doc.Path), w.store(title), w.store(doc.Body)
@@ -139,17 +140,14 @@ func (w *writer) store(s string) (offset int64) {
 	return offset
 }
 
-func (w *writer) field(name string, texts ...string) *field {
-	for _, text := range texts {
-		w.counter.Add(text)
-	}
-	f := &field{name: name, terms: make(index.TokenFrequencies, w.counter.Distinct())}
-	f.length = w.counter.Drain(func(term string, count int) {
-		freq := w.shared[count]
+func (w *writer) drain() *field {
+	f := &field{terms: make(index.TokenFrequencies, w.counter.Distinct())}
+	f.length = w.counter.Drain(func(term string, tally analysis.Tally) {
+		freq := w.shared[tally]
 		if freq == nil {
 			freq = new(index.TokenFreq)
-			freq.SetFrequency(count)
-			w.shared[count] = freq
+			freq.SetFrequency(int(tally))
+			w.shared[tally] = freq
 		}
 		f.terms[term] = freq
 	})
@@ -157,7 +155,7 @@ func (w *writer) field(name string, texts ...string) *field {
 }
 
 func (w *writer) writeTable(dir string) error {
-	order, err := chunkOrder(dir, len(w.chunks))
+	order, err := inBleveOrder(dir, w.entries)
 	if err != nil {
 		return err
 	}
@@ -177,37 +175,36 @@ func (w *writer) writeTable(dir string) error {
 	return errors.Join(out.Flush(), f.Sync(), f.Close())
 }
 
-// chunkOrder reads back the numbers that bleve gave the chunks, in an order of its own.
-func chunkOrder(dir string, n int) ([]uint32, error) {
-	terms, err := openTerms(dir, n)
+// inBleveOrder reads back the numbers that bleve gave the chunks, in an order of its own.
+func inBleveOrder(dir string, entries []entry) ([]entry, error) {
+	terms, err := openTerms(dir, len(entries))
 	if err != nil {
 		return nil, err
 	}
 	defer terms.close()
-	order := make([]uint32, n)
+	order := make([]entry, len(entries))
 	for i := range order {
-		id, err := terms.reader.ExternalID(index.NewIndexInternalID(nil, uint64(i)))
+		id, err := terms.segment.DocID(uint64(i))
 		if err != nil {
 			return nil, err
 		}
-		number, err := strconv.ParseUint(id, 10, 32)
+		number, err := strconv.ParseUint(string(id), 10, 32)
 		if err != nil {
 			return nil, err
 		}
-		order[i] = uint32(number)
+		order[i] = entries[number]
 	}
 	return order, nil
 }
 
 // field is a bleve field that is already analysed, and is indexed but not stored.
 type field struct {
-	name   string
 	length int
 	terms  index.TokenFrequencies
 }
 
-func (f *field) Name() string                                     { return f.name }
-func (f *field) AnalyzedLength() int                              { return max(f.length, 1) }
+func (f *field) Name() string                                     { return fieldName }
+func (f *field) AnalyzedLength() int                              { return 1 }
 func (f *field) AnalyzedTokenFrequencies() index.TokenFrequencies { return f.terms }
 func (*field) Options() index.FieldIndexingOptions                { return index.IndexField }
 func (*field) Analyze()                                           {}
