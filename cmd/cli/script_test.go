@@ -59,6 +59,7 @@ func scriptParams(dir string) testscript.Params {
 func isolated(home string) []string {
 	return []string{
 		"HOME=" + home, "CTX_CONFIG_DIR=" + filepath.Join(home, ".config", "ctx"), "CTX_CONFIG=",
+		"OPENAI_API_KEY=", "ANTHROPIC_API_KEY=",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=agt", "GIT_AUTHOR_EMAIL=agt@example.com",
 		"GIT_COMMITTER_NAME=agt", "GIT_COMMITTER_EMAIL=agt@example.com",
 		"GORACE=atexit_sleep_ms=0",
