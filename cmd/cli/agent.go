@@ -102,7 +102,7 @@ func globalMark(p *render.Printer, entry layering.Entry) render.Text {
 }
 
 type agentShowCmd struct {
-	Name string `arg:"" help:"An agent or a profile."`
+	Name string `arg:"" predictor:"agent" help:"An agent or a profile."`
 }
 
 func (c agentShowCmd) Run(a *app, e *engine.Engine) error {

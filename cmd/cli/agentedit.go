@@ -10,7 +10,7 @@ import (
 // agentKeys are the flags that create and update share.
 type agentKeys struct {
 	Description *string `placeholder:"TEXT" help:"What the agent is for."`
-	Model       *string `xor:"model" placeholder:"ALIAS" help:"A model alias from config.toml."`
+	Model       *string `xor:"model" placeholder:"ALIAS" predictor:"model" help:"A model alias from config.toml."`
 	Harness     *string `xor:"model" placeholder:"codex" help:"Have the Codex CLI run it, in place of a model."`
 	Prompt      *string `xor:"prompt" aliases:"system" placeholder:"TEXT" help:"The system prompt."`
 	PromptFile  string  `xor:"prompt" placeholder:"FILE" help:"Read the system prompt from a file, or - for stdin."`
@@ -71,8 +71,8 @@ type agentCreateCmd struct {
 }
 
 type agentCreateKeys struct {
-	Tool []string `aliases:"tools,add-tool" placeholder:"NAME" help:"Give it a tool."`
-	MCP  []string `name:"mcp" aliases:"mcps,add-mcp" placeholder:"REF" help:"Give it all the tools of a server."`
+	Tool []string `aliases:"tools,add-tool" placeholder:"NAME" predictor:"tool" help:"Give it a tool."`
+	MCP  []string `name:"mcp" aliases:"mcps,add-mcp" placeholder:"REF" predictor:"server" help:"Give it all the tools of a server."`
 	agentKeys
 }
 
@@ -93,17 +93,17 @@ func (c agentCreateCmd) Run(a *app, e *engine.Engine) error {
 }
 
 type agentUpdateCmd struct {
-	Name string `arg:"" help:"The agent."`
+	Name string `arg:"" predictor:"agent" help:"The agent."`
 	File string `placeholder:"FILE" help:"Replace the whole definition with a TOML file, or - for stdin."`
 	agentUpdateKeys
 	editFlags
 }
 
 type agentUpdateKeys struct {
-	AddTool    []string `placeholder:"NAME" help:"Give it a tool."`
-	RemoveTool []string `placeholder:"NAME" help:"Take a tool away."`
-	AddMCP     []string `name:"add-mcp" placeholder:"REF" help:"Give it all the tools of a server."`
-	RemoveMCP  []string `name:"remove-mcp" placeholder:"REF" help:"Take a server away."`
+	AddTool    []string `placeholder:"NAME" predictor:"tool" help:"Give it a tool."`
+	RemoveTool []string `placeholder:"NAME" predictor:"tool" help:"Take a tool away."`
+	AddMCP     []string `name:"add-mcp" placeholder:"REF" predictor:"server" help:"Give it all the tools of a server."`
+	RemoveMCP  []string `name:"remove-mcp" placeholder:"REF" predictor:"server" help:"Take a server away."`
 	agentKeys
 	Deny     []resources.Capability `placeholder:"CAP" help:"Stop admitting a capability."`
 	ReadOnly bool                   `help:"Admit only read_only."`
@@ -132,7 +132,7 @@ func (c agentUpdateCmd) Run(a *app, e *engine.Engine) error {
 }
 
 type agentDeleteCmd struct {
-	Name string `arg:"" help:"An agent or a profile."`
+	Name string `arg:"" predictor:"agent" help:"An agent or a profile."`
 	deleteFlags
 }
 

@@ -104,7 +104,7 @@ func (approvalListCmd) Run(a *app, e *engine.Engine) error {
 }
 
 type approvalArg struct {
-	ID string `arg:"" help:"An approval's id, or the start of it."`
+	ID string `arg:"" predictor:"approval" help:"An approval's id, or the start of it."`
 }
 
 func (c approvalArg) decide(a *app, e *engine.Engine, approve bool) error {

@@ -38,4 +38,7 @@ type commands struct {
 	Search  searchCmd  `cmd:"" group:"Search" help:"Search the index." example:"agt search 'how do we roll back' --limit 5"`
 	Get     getCmd     `cmd:"" group:"Search" help:"Print an indexed document." example:"agt get docs/releasing.md"`
 	Sources sourcesCmd `cmd:"" group:"Search" help:"Show each source's size, age and health." example:"agt sources"`
+
+	Doctor     doctorCmd     `cmd:"" group:"Set-up" help:"Check that this machine has what the project needs." example:"agt doctor"`
+	Completion completionCmd `cmd:"" group:"Set-up" help:"Print the lines that turn on shell completion." example:"agt completion bash >> ~/.bashrc"`
 }

@@ -35,6 +35,9 @@ func run(ctx context.Context, options engine.Options, args []string) int {
 	}
 	a := newApp(ctx, options, &root.globals)
 	defer a.close()
+	if os.Getenv("COMP_LINE") != "" {
+		a.completeLine(parser)
+	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
 		a.JSON = slices.Contains(args, "--json")

@@ -29,7 +29,7 @@ type mcpCmd struct {
 
 // serverArg names a server.
 type serverArg struct {
-	Ref      string `arg:"" help:"category/name, or a name that only one server has."`
+	Ref      string `arg:"" predictor:"server" help:"category/name, or a name that only one server has."`
 	Category string `placeholder:"C" help:"The server's category."`
 }
 

@@ -63,10 +63,10 @@ func (f runFlags) follow(a *app, start func(engine.RunOptions) (*engine.Run, err
 
 // inputArgs are what an agent is asked.
 type inputArgs struct {
-	Name  string `arg:"" help:"The agent."`
+	Name  string `arg:"" predictor:"agent" help:"The agent."`
 	Input string `arg:"" optional:"" help:"What to do; - reads it from stdin."`
 	Stdin bool   `help:"Append the text piped to stdin."`
-	Model string `placeholder:"ALIAS" help:"Use this model in place of the agent's."`
+	Model string `placeholder:"ALIAS" predictor:"model" help:"Use this model in place of the agent's."`
 }
 
 func (c inputArgs) read(a *app) (string, error) {
@@ -108,7 +108,7 @@ func (c agentRunCmd) Run(a *app, e *engine.Engine) error {
 }
 
 type runArg struct {
-	ID string `arg:"" name:"run" help:"A run's id, or the start of it."`
+	ID string `arg:"" name:"run" predictor:"run" help:"A run's id, or the start of it."`
 }
 
 type agentResumeCmd struct {

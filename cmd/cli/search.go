@@ -12,7 +12,7 @@ import (
 
 type searchCmd struct {
 	Query   []string `arg:"" help:"Words, identifiers or a whole question. It is text, never syntax."`
-	Source  []string `placeholder:"S" help:"Search only this source."`
+	Source  []string `placeholder:"S" predictor:"source" help:"Search only this source."`
 	Mode    string   `placeholder:"keyword|semantic|hybrid" enum:",keyword,semantic,hybrid" default:"" help:"How to rank; hybrid by default where embeddings are on, else keyword."`
 	Limit   uint     `placeholder:"N" help:"Show at most N results (default: final_limit)."`
 	Since   age      `placeholder:"AGE" help:"Search only documents changed within this time, such as 7d."`
@@ -99,7 +99,7 @@ func printExplanation(p *render.Printer, e *index.Explanation) {
 
 type getCmd struct {
 	ID     string   `arg:"" help:"A document's id, or its path."`
-	Source []string `placeholder:"S" help:"Look only in this source."`
+	Source []string `placeholder:"S" predictor:"source" help:"Look only in this source."`
 }
 
 func (c getCmd) Run(a *app, e *engine.Engine) error {

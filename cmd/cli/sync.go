@@ -14,7 +14,7 @@ import (
 )
 
 type syncCmd struct {
-	Sources []string `arg:"" optional:"" name:"source" help:"A source such as filesystem:project; all by default."`
+	Sources []string `arg:"" optional:"" name:"source" predictor:"source" help:"A source such as filesystem:project; all by default."`
 	Full    bool     `help:"Read every file again."`
 	DryRun  bool     `help:"Only count what would change."`
 }

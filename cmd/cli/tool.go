@@ -45,7 +45,7 @@ func (toolListCmd) Run(a *app, e *engine.Engine) error {
 }
 
 type toolCallCmd struct {
-	Name string `arg:"" help:"A built-in, a binding, a script tool or mcp.<server>.<tool>."`
+	Name string `arg:"" predictor:"tool" help:"A built-in, a binding, a script tool or mcp.<server>.<tool>."`
 	Args string `placeholder:"JSON" default:"{}" help:"The arguments, as a JSON object."`
 	callFlags
 }
@@ -112,7 +112,7 @@ func (bindingsListCmd) Run(a *app, e *engine.Engine) error {
 }
 
 type bindingsShowCmd struct {
-	Name string `arg:"" help:"The binding."`
+	Name string `arg:"" predictor:"binding" help:"The binding."`
 }
 
 func (c bindingsShowCmd) Run(a *app, e *engine.Engine) error {

@@ -161,3 +161,13 @@ func (d *dialer) expand(field, text string, sensitive bool) (string, error) {
 	}
 	return expanded, nil
 }
+
+// Check fails if a variable or the program that the server needs is missing.
+// It starts and contacts nothing.
+func Check(server *resources.Server, opts Options) error {
+	d, err := newDialer(server, opts)
+	if err == nil && server.Transport == resources.TransportStdio {
+		_, err = proc.LookPath(d.command.path, d.command.dir, d.command.env)
+	}
+	return err
+}
