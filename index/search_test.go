@@ -19,7 +19,7 @@ func TestWordsMatchAsPeopleTypeThem(t *testing.T) {
 		"2.txt": "请重启redis服务 サーバーを再起動 서버를",
 		"3.txt": "Café Straße Søren ＡＢＣ Ёлка",
 		"4.txt": "to be or not to be",
-		"5.txt": "The policies were deployed.",
+		"5.txt": "The policies were deployed. \x1b[1;31mfatal\x1b[0m \x1b[",
 	})
 	p.sync()
 	for want, queries := range map[string][]string{
@@ -27,7 +27,7 @@ func TestWordsMatchAsPeopleTypeThem(t *testing.T) {
 		"2.txt": {"重启", "redis", "启", "再起動", "서버"},
 		"3.txt": {"cafe", "CAFÉ", "cafe\u0301", "strasse", "soren", "abc", "елка"},
 		"4.txt": {"not to be"},
-		"5.txt": {"what is to be the policy for deploying?", `"policy:b* (`},
+		"5.txt": {"what is to be the policy for deploying?", `"policy:b* (`, "fatal"},
 	} {
 		for _, query := range queries {
 			p.wantFound(query, want)

@@ -7,6 +7,7 @@
 package analysis
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -69,10 +70,19 @@ func nextToken(s string, from int) (start, end int, isDense bool) {
 		case lower, upper, digit:
 			return start, tokenEnd(s, start), false
 		default:
-			start += size
+			start += max(size, colourCodeLength(s[start:]))
 		}
 	}
 	return start, start, false
+}
+
+// colourCodeLength returns the length of the terminal colour code that s starts with, or 0.
+// In a saved log, its last letter would otherwise stick to the next word.
+func colourCodeLength(s string) int {
+	if !strings.HasPrefix(s, "\x1b[") {
+		return 0
+	}
+	return min(len(s), len(s)-len(strings.TrimLeft(s[2:], "0123456789;"))+1)
 }
 
 func tokenEnd(s string, i int) int {

@@ -103,6 +103,7 @@ type writer struct {
 	docs    []docRecord
 	chunks  []Chunk
 	entries []entry
+	queue   []*document.Document
 	text    []string
 	offset  int64
 }
@@ -118,7 +119,9 @@ func (w *writer) add(doc Input, chunks []chunk.Chunk) (Size, error) {
 			w.counter.AddTitle(title)
 		}
 		stems := w.drain()
-		if err := w.terms.Index(document.NewDocument(strconv.Itoa(len(w.chunks))).AddField(stems)); err != nil {
+		analysed := document.NewDocument(strconv.Itoa(len(w.chunks))).AddField(stems)
+		w.queue = append(w.queue, analysed)
+		if err := w.terms.Index(&ticket{analysed, &w.queue}); err != nil {
 			return size, err
 		}
 		size.Words += int64(stems.length)
@@ -196,20 +199,3 @@ func inBleveOrder(dir string, entries []entry) ([]entry, error) {
 	}
 	return order, nil
 }
-
-// field is a bleve field that is already analysed, and is indexed but not stored.
-type field struct {
-	length int
-	terms  index.TokenFrequencies
-}
-
-func (f *field) Name() string                                     { return fieldName }
-func (f *field) AnalyzedLength() int                              { return 1 }
-func (f *field) AnalyzedTokenFrequencies() index.TokenFrequencies { return f.terms }
-func (*field) Options() index.FieldIndexingOptions                { return index.IndexField }
-func (*field) Analyze()                                           {}
-func (*field) Value() []byte                                      { return nil }
-func (*field) ArrayPositions() []uint64                           { return nil }
-func (*field) EncodedFieldType() byte                             { return 't' }
-func (*field) NumPlainTextBytes() uint64                          { return 0 }
-func (*field) Size() int                                          { return 0 }
