@@ -227,6 +227,7 @@ func (r *resolver) finish(chosen []*definition) {
 		}
 	}
 	s.setDiagnostics(all)
+	s.Missing = r.missing
 	s.Categories = slices.SortedStableFunc(slices.Values(r.categories), func(a, b Category) int { return cmp.Compare(a.Name, b.Name) })
 }
 

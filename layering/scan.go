@@ -45,6 +45,7 @@ type scanner struct {
 	categories  []Category
 	// scripts holds the Lua files that config tables name.
 	scripts map[string]bool
+	missing []string
 	// unlisted holds the errors of the project's resource folders, by the
 	// kind of resource they might hold.
 	unlisted    map[resources.Kind]resources.Diagnostic

@@ -152,6 +152,7 @@ func (s *scanner) findScript(d *definition, written, folder string) (resources.S
 	for _, file := range candidates {
 		src, err := s.source(file)
 		if errors.Is(err, fs.ErrNotExist) {
+			s.missing = append(s.missing, file)
 			continue
 		}
 		s.scripts[file] = true

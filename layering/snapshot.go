@@ -69,6 +69,8 @@ type Snapshot struct {
 	Diagnostics resources.Diagnostics
 	// Categories lists the folders that group MCP servers, sorted by name.
 	Categories []Category
+	// Missing names the scripts that were looked for and not found.
+	Missing []string
 
 	catalog Catalog
 	entries map[resources.ID]*Entry
