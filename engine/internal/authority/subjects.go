@@ -1,0 +1,180 @@
+package authority
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/agt/agt/resources"
+)
+
+func (c *comparison) agent(was, now *resources.Agent) {
+	if now == nil {
+		c.gone(at(was.Origin, "agent", "name"), was.Override)
+		return
+	}
+	if was == nil {
+		c.appeared(at(now.Origin, "agent", "name"))
+	}
+	c.holdings(c.before.ofAgent(was), c.after.ofAgent(now))
+	c.model(was, now)
+	if was != nil {
+		c.budgets(was.Execution, now.Execution, at(now.Origin, "agent", "execution"))
+	}
+}
+
+func (c *comparison) profile(was, now *resources.Profile) {
+	if now == nil {
+		c.gone(at(was.Origin), was.Override)
+		return
+	}
+	if was == nil {
+		c.appeared(at(now.Origin))
+	}
+	c.holdings(c.before.ofProfile(was), c.after.ofProfile(now))
+	scripted := was != nil && was.Script != nil
+	switch {
+	case scripted && now.Script != nil:
+		c.script(was.Script, now.Script, now.Origin, "its prompt")
+	case scripted:
+		c.narrow(at(now.Origin), "no longer runs the script %s", was.Script.File)
+	case now.Script != nil:
+		c.widen(at(now.Origin, "path"), "now runs the script %s, which can read every source", now.Script.File)
+	}
+}
+
+// appeared reports a subject that only the later side can run.
+func (c *comparison) appeared(where place) {
+	if _, existed := c.before.snapshot.Entry(c.subject); existed {
+		c.widen(where, "was invalid, and can now run")
+	} else {
+		c.widen(where, "is a new %s", c.subject.Kind)
+	}
+}
+
+// gone reports a subject that only the earlier side can run.
+func (c *comparison) gone(where place, override bool) {
+	for _, problem := range c.after.snapshot.Problems(c.subject) {
+		if problem.Severity == resources.SeverityError {
+			c.report(Narrowed, problem.Position, "is now invalid, and cannot run: %s", problem.Message)
+			return
+		}
+	}
+	if override {
+		c.widen(where, "is removed, and no longer overrides the global %s of that name", c.subject.Kind)
+	} else {
+		c.narrow(where, "is removed")
+	}
+}
+
+func (c *comparison) budgets(was, now resources.Execution, table place) {
+	for _, budget := range []struct {
+		key, unit string
+		was, now  int
+	}{
+		{"max_turns", "turns", was.MaxTurns, now.MaxTurns},
+		{"timeout_seconds", "seconds", was.TimeoutSeconds, now.TimeoutSeconds},
+		{"max_total_tokens", "tokens", was.MaxTotalTokens, now.MaxTotalTokens},
+		{"max_tool_calls", "tool calls", was.MaxToolCalls, now.MaxToolCalls},
+	} {
+		if budget.was != budget.now {
+			c.moved(raised(budget.was, budget.now), table.sub(budget.key), "can now spend %s %s on a run (was %s)",
+				limit(budget.now), budget.unit, limit(budget.was))
+		}
+	}
+}
+
+// endpoint is where a conversation goes. It is the zero value for a model
+// that sends it nowhere.
+type endpoint struct {
+	description string
+	// identity differs where the endpoints do, even if masking hides how.
+	identity [3]string
+	where    place
+}
+
+func (s *State) endpoint(agent *resources.Agent) endpoint {
+	if agent == nil {
+		return endpoint{}
+	}
+	if agent.Harness != "" {
+		return endpoint{"the " + agent.Harness + " program, which brings its own tools", [3]string{"harness", agent.Harness}, at(agent.Origin, "agent", "harness")}
+	}
+	model := s.snapshot.Config.Models[agent.Model]
+	if model == nil || model.Origin.File == "" {
+		return endpoint{fmt.Sprintf("the model %q, %s", agent.Model, outside), [3]string{"alias", agent.Model}, at(agent.Origin, "agent", "model")}
+	}
+	if model.Provider == "extractive" {
+		return endpoint{where: at(model.Origin, "provider")}
+	}
+	return provider(model.Provider, model.BaseURL, model.APIKeyEnv, at(model.Origin))
+}
+
+func provider(name, baseURL, keyEnv string, table place) endpoint {
+	e := endpoint{name, [3]string{name, strings.TrimRight(baseURL, "/"), keyEnv}, table}
+	if baseURL != "" {
+		e.description += " at " + baseURL
+	}
+	if keyEnv != "" {
+		e.description += " with the key in " + keyEnv
+	}
+	return e
+}
+
+// differingKey names the first setting in which two providers differ.
+func differingKey(was, now endpoint) string {
+	for i, key := range []string{"provider", "base_url", "api_key_env"} {
+		if was.identity[i] != now.identity[i] {
+			return key
+		}
+	}
+	return ""
+}
+
+func (c *comparison) model(wasAgent, nowAgent *resources.Agent) {
+	was, now := c.before.endpoint(wasAgent), c.after.endpoint(nowAgent)
+	key := differingKey(was, now)
+	if key == "" {
+		return
+	}
+	where := now.where.sub(key)
+	if nowAgent.Harness == "" && (wasAgent == nil || wasAgent.Model != nowAgent.Model) {
+		where = at(nowAgent.Origin, "agent", "model")
+	}
+	direction, what := destination("its conversation", was, now)
+	c.moved(direction == Widened, where, "%s", what)
+}
+
+// schedule reports on behalf of the agents that a schedule runs.
+func (c *comparison) schedule(was, now *resources.Schedule) {
+	ran, runs := was != nil && was.Enabled, now != nil && now.Enabled
+	same := ran && runs && was.Agent == now.Agent
+	if ran && !same {
+		c.subject = resources.ID{Kind: resources.KindAgent, Name: was.Agent}
+		where := at(cmp.Or(now, was).Origin, "schedule", "enabled")
+		if now == nil && was.Override {
+			c.widen(where, "is no longer covered by the schedule %s, which overrode the global one of that name", was.Name)
+		} else {
+			c.narrow(where, "no longer runs unattended on the schedule %s", was.Name)
+		}
+	}
+	if !runs {
+		return
+	}
+	c.subject = resources.ID{Kind: resources.KindAgent, Name: now.Agent}
+	table := at(now.Origin, "schedule")
+	if !same {
+		c.widen(table.sub("agent"), "now runs unattended on the schedule %s (%s)", now.Name, times(now))
+		return
+	}
+	if times(was) != times(now) {
+		c.widen(table.sub("cron"), "now runs unattended at %s on the schedule %s (was %s)", times(now), now.Name, times(was))
+	}
+	if was.Input != now.Input {
+		c.widen(table.sub("input"), "is given a different task by the schedule %s", now.Name)
+	}
+}
+
+func times(s *resources.Schedule) string {
+	return fmt.Sprintf("%q %s", strings.Join(strings.Fields(s.Cron), " "), s.Timezone)
+}
