@@ -21,6 +21,8 @@ import (
 const (
 	defaultConcurrency = 4
 	maxConcurrency     = 10000
+	// startPatience lets a worker start while its database restarts.
+	startPatience = 15 * time.Second
 )
 
 // WorkerOptions says how a worker works.
@@ -52,6 +54,10 @@ func (q Queue) Work(ctx context.Context, options WorkerOptions) error {
 	}
 	e := q.engine
 	j, jobs, err := e.jobs(ctx)
+	for deadline := time.Now().Add(startPatience); journal.IsOutage(err) && time.Now().Before(deadline) && ctx.Err() == nil; {
+		time.Sleep(time.Second / 2)
+		j, jobs, err = e.jobs(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -59,12 +65,8 @@ func (q Queue) Work(ctx context.Context, options WorkerOptions) error {
 	left, err := jobs.Work(ctx, queue.Worker{
 		Concurrency: cmp.Or(options.Concurrency, defaultConcurrency), Drain: options.Drain,
 		Advance: w.advance, Schedules: w.schedules,
-		Ready: func() {
-			if options.OnReady != nil {
-				options.OnReady()
-			}
-		},
-		Warn: func(err error) { e.warn(withHint(err)) },
+		Ready: options.OnReady,
+		Warn:  func(err error) { e.warn(withHint(err)) },
 	})
 	if err != nil || !options.Drain || ctx.Err() != nil {
 		return err

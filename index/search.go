@@ -34,6 +34,9 @@ type Query struct {
 	Limit int
 	// Since leaves out documents last updated before it.
 	Since time.Time
+	// Keep, if not nil, leaves out the documents for which it is false, before any cut.
+	// It is given no Body.
+	Keep func(Document) bool
 	// Explain fills in Result.Explain.
 	Explain bool
 }
@@ -103,6 +106,9 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Result, error) {
 	err = read(sources, func(synced []*source, views []*generation.View) error {
 		s := search{Retrieval: x.cfg.Retrieval, index: x, query: q, corpus: rank.NewCorpus(views), words: analysis.Query(q.Text)}
 		s.matcher = analysis.NewMatcher(s.words)
+		if q.Keep != nil {
+			s.keep = func(p rank.Place) bool { return q.Keep(synced[p.Source].describe(views[p.Source], p.Shard.Doc(p.Doc))) }
+		}
 		groups, err := s.run(ctx)
 		for _, g := range groups {
 			results = append(results, s.result(g, synced, views))
@@ -142,6 +148,7 @@ type search struct {
 	words    []analysis.Word
 	matcher  *analysis.Matcher
 	keywords rank.Keywords
+	keep     func(rank.Place) bool
 }
 
 func (s *search) run(ctx context.Context) (groups []rank.Group, err error) {
@@ -186,7 +193,7 @@ func (s *search) cut(candidates int) rank.Cut {
 	if limit := s.query.Limit; limit > s.FinalLimit {
 		candidates = max(candidates, limit, limit*s.MaxChunksPerDoc)
 	}
-	return rank.Cut{Count: candidates, PerDoc: s.MaxChunksPerDoc, Since: s.query.Since}
+	return rank.Cut{Count: candidates, PerDoc: s.MaxChunksPerDoc, Since: s.query.Since, Keep: s.keep}
 }
 
 func (s *search) score(c rank.Candidate) float64 {

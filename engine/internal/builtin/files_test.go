@@ -32,7 +32,7 @@ func TestRead(t *testing.T) {
 	p.refuses("workspace.read", args{"path": "blob"}, "too_large", "the limit")
 	p.binding.Restrictions.MaxOutputBytes = 300
 	p.want("workspace.read", args{"path": "long.txt"},
-		strings.Repeat("0123456789\n", 13)+"[truncated after line 13 of 100; continue with start_line=14]\n")
+		strings.Repeat("0123456789\n", 12)+"[truncated after line 12 of 100; continue with start_line=13]\n")
 }
 
 func TestNamedPipeIsRefused(t *testing.T) {

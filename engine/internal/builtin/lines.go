@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 )
@@ -25,7 +26,7 @@ type page struct {
 }
 
 // of selects the range from text. It stops at the last whole line that fits in
-// limit bytes, at overhead more for each, but always takes one.
+// limit bytes, both as JSON and at overhead more for each, but always takes one.
 func (r lineRange) of(text string, limit, overhead int) (page, error) {
 	p := page{StartLine: max(int(r.StartLine), 1)}
 	if r.EndLine != 0 && int(r.EndLine) < p.StartLine {
@@ -37,7 +38,8 @@ func (r lineRange) of(text string, limit, overhead int) (page, error) {
 		if p.Truncated || p.TotalLines < p.StartLine || p.TotalLines > cmp.Or(int(r.EndLine), p.TotalLines) {
 			continue
 		}
-		if limit -= len(line) + overhead; limit < 0 && p.EndLine > 0 {
+		escaped, _ := json.Marshal(line)
+		if limit -= max(len(line)+overhead, len(escaped)-len(`""`)); limit < 0 && p.EndLine > 0 {
 			p.Truncated = true
 			continue
 		}

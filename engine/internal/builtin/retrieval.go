@@ -1,9 +1,13 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -24,14 +28,14 @@ func (h Host) retrievalTools() []tool.Tool {
 "mode":{"type":"string","enum":["keyword","semantic","hybrid"],"description":"How to rank; leave out for the best available"},
 "source":{"type":"string","description":"Search only this source"},
 "since":{"type":"string","description":"Search only documents changed since this date, as YYYY-MM-DD"}`),
-		ConfigSchema: config, Needs: needs(resources.ReadOnly), Enforces: []string{"sources"},
+		ConfigSchema: config, Needs: needs(resources.ReadOnly), Enforces: []string{"sources", "paths"},
 		Run: typed(h.search),
 	}, {
 		Name:           "get",
 		Implementation: "builtin.retrieval.get",
 		Description:    "Read an indexed document, whole or a range of its lines.",
 		InputSchema:    object(`"id"`, `"id":{"type":"string","minLength":1,"description":"A document's id or path, as search gives them"},`+lineProperties),
-		ConfigSchema:   config, Needs: needs(resources.ReadOnly), Enforces: []string{"sources"},
+		ConfigSchema:   config, Needs: needs(resources.ReadOnly), Enforces: []string{"sources", "paths"},
 		Run: typed(h.get),
 	}, {
 		Name:        "sources",
@@ -59,6 +63,27 @@ func reach(call tool.Call, asked string) ([]string, error) {
 	return sources, err
 }
 
+// withinPaths returns the call's paths restriction, or nil if it has none. A
+// document that is not a file of the project is within no paths.
+func (h Host) withinPaths(call tool.Call) func(index.Document) bool {
+	if len(call.Restrictions.Paths) == 0 {
+		return nil
+	}
+	realRoot, _ := filepath.EvalSymlinks(h.Root)
+	return func(document index.Document) bool {
+		link, err := url.Parse(document.SourceURL)
+		if err != nil || link.Scheme != "file" {
+			return false
+		}
+		for _, root := range []string{h.Root, cmp.Or(realRoot, h.Root)} {
+			if file, ok := strings.CutPrefix(link.Path, strings.TrimSuffix(path.Join("/", filepath.ToSlash(root)), "/")+"/"); ok {
+				return permitted(call.Restrictions.Paths, file)
+			}
+		}
+		return false
+	}
+}
+
 type searchArgs struct {
 	Query  string `json:"query"`
 	Limit  whole  `json:"limit"`
@@ -68,7 +93,7 @@ type searchArgs struct {
 }
 
 func (h Host) search(ctx context.Context, call tool.Call, in searchArgs) (_ tool.Result, err error) {
-	query := index.Query{Text: in.Query, Limit: int(in.Limit), Mode: in.Mode}
+	query := index.Query{Text: in.Query, Limit: int(in.Limit), Mode: in.Mode, Keep: h.withinPaths(call)}
 	if query.Sources, err = reach(call, in.Source); err != nil {
 		return tool.Result{}, err
 	}
@@ -115,13 +140,14 @@ func (h Host) get(ctx context.Context, call tool.Call, in getArgs) (tool.Result,
 		return tool.Result{}, err
 	}
 	document, err := h.Knowledge.Get(ctx, in.ID, sources)
-	if errors.Is(err, index.ErrNotFound) {
-		return tool.Result{}, failure("not_found", "no document %q in the sources that this tool reaches", in.ID)
+	if within := h.withinPaths(call); errors.Is(err, index.ErrNotFound) || err == nil && within != nil && !within(document) {
+		return tool.Result{}, failure("not_found", "no document %q among those that this tool reaches", in.ID)
 	} else if err != nil {
 		return tool.Result{}, err
 	}
 	const lineNumberBytes = 8
-	p, err := in.of(document.Body, budget(call), lineNumberBytes)
+	heading := len(document.ID) + len(document.Title) + len(document.Source) + len(document.SourceID) + len(document.SourceURL)
+	p, err := in.of(document.Body, budget(call)-heading, lineNumberBytes)
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -131,7 +131,7 @@ func patiently(ctx context.Context, attempt func(context.Context) error) error {
 	defer cancel()
 	for {
 		err := attempt(ctx)
-		if !isOutage(err) {
+		if !IsOutage(err) {
 			return err
 		}
 		select {
@@ -142,7 +142,8 @@ func patiently(ctx context.Context, attempt func(context.Context) error) error {
 	}
 }
 
-func isOutage(err error) bool {
+// IsOutage reports whether err says that PostgreSQL is away, and may come back.
+func IsOutage(err error) bool {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// A broken connection, a server stopping or starting, too many clients, an idle transaction.
 		return strings.HasPrefix(e.Code, "08") || strings.HasPrefix(e.Code, "57P") || e.Code == "53300" || e.Code == "25P03"

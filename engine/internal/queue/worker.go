@@ -22,7 +22,7 @@ const (
 )
 
 // ErrRetry marks a failure of Advance after which the run is tried again at once.
-var ErrRetry = errors.New("the run was cut short")
+var ErrRetry = errors.New("cut short in this worker")
 
 // Worker advances a journal's queued runs.
 type Worker struct {
@@ -34,7 +34,7 @@ type Worker struct {
 	Advance func(context.Context, Task) error
 	// Schedules returns those that may start runs now.
 	Schedules func() []*resources.Schedule
-	// Ready is called once the worker takes jobs; Warn, with each new problem.
+	// Ready, if set, is called once the worker takes jobs; Warn, with each new problem.
 	Ready func()
 	Warn  func(error)
 }
@@ -94,7 +94,9 @@ func (q *Queue) Work(ctx context.Context, options Worker) (left map[string]error
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the worker: %w", err)
 	}
-	w.Ready()
+	if w.Ready != nil {
+		w.Ready()
+	}
 	w.watch(ctx)
 
 	stop()
@@ -189,7 +191,9 @@ func (w *worker) end(run string, err error) {
 	}
 	idle := len(w.active) == 0
 	w.mu.Unlock()
-	if err != nil && (before == nil || before.Error() != err.Error()) {
+	if errors.Is(err, ErrRetry) {
+		w.Warn(fmt.Errorf("run %s: %w", run, err))
+	} else if err != nil && (before == nil || before.Error() != err.Error()) {
 		w.Warn(fmt.Errorf("run %s is left for later or for another worker: %w", run, err))
 	}
 	if idle && w.Drain && err == nil {

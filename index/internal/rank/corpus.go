@@ -86,6 +86,8 @@ type Cut struct {
 	Count  int
 	PerDoc int
 	Since  time.Time
+	// Keep, if not nil, says whether a hit's document may appear.
+	Keep func(Place) bool
 }
 
 // top returns the best hits, best first. It filters before it counts, so that neither old
@@ -102,7 +104,7 @@ func (c *Corpus) top(hits []Hit, cut Cut) []Hit {
 		hits[0], hits = hits[len(hits)-1], hits[:len(hits)-1]
 		c.sink(hits, 0)
 		p := c.Place(hit.Chunk)
-		if taken[p.Key()] < cut.PerDoc && !p.Shard.Doc(p.Doc).Updated.Before(since) {
+		if taken[p.Key()] < cut.PerDoc && !p.Shard.Doc(p.Doc).Updated.Before(since) && (cut.Keep == nil || cut.Keep(p)) {
 			taken[p.Key()]++
 			top = append(top, hit)
 		}
