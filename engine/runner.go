@@ -158,6 +158,8 @@ func (r *runner) newPin(s *scope) *journal.Pin {
 
 // withProvenance adds the commit that the run is under.
 func (r *runner) withProvenance(ctx context.Context, pin *journal.Pin) *journal.Pin {
+	// A repository that cannot be read costs the run its commit, and no more.
+	pin.Commit, pin.Dirty, _ = r.engine.History().repo().Head(ctx, r.scope.snapshot)
 	return pin
 }
 

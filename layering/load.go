@@ -28,11 +28,16 @@ func (p Project) LoadFS(root fs.FS, catalog Catalog, changes ...Change) *Snapsho
 
 // LoadShared loads from root only what every clone has, so that the result is
 // the same on every machine. It leaves out the global layer and
-// config.local.toml, and accepts references to what they might define.
+// config.local.toml, and accepts references to what they might define. A nil
+// root is the disk.
 func (p Project) LoadShared(root fs.FS, catalog Catalog) *Snapshot {
 	p.UseGlobal = false
 	local := []Change{{File: p.File(resources.LayerProject, localFile)}}
-	s := p.scan(newOverlay(standIn{root, newDisk(p)}, local), &cache{})
+	files := newOverlay(newDisk(p), local)
+	if root != nil {
+		files = newOverlay(standIn{root, newDisk(p)}, local)
+	}
+	s := p.scan(files, &cache{})
 	s.shared = true
 	return s.resolve(catalog)
 }

@@ -21,10 +21,10 @@ const (
 
 // Drift is one tool's difference from a lock.
 type Drift struct {
-	Tool   string
-	Change string
+	Tool   string `json:"tool"`
+	Change string `json:"change"`
 	// Diff is a unified diff of a changed tool, from the lock to the server.
-	Diff string
+	Diff string `json:"diff,omitempty"`
 }
 
 // Compare returns how tools differ from those pinned, sorted by name.

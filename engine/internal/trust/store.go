@@ -36,6 +36,9 @@ func NewStore(p layering.Project) Store {
 	return Store{path: filepath.Join(p.GlobalDir, "trust", digest.Of(root)[:24]+".json"), project: root}
 }
 
+// Path returns the file, which may not exist.
+func (s Store) Path() string { return s.path }
+
 // Grant is one trusted version of an item.
 type Grant struct {
 	ID        string    `json:"id"`
