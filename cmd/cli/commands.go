@@ -26,7 +26,14 @@ type commands struct {
 
 	Tool toolCmd `cmd:"" group:"Resources" help:"List, bind and call tools." example:"agt tool list"`
 
-	MCP mcpCmd `cmd:"" name:"mcp" group:"Resources" help:"Register, debug and pin MCP servers." example:"agt mcp list"`
+	MCP mcpCmd `cmd:"" name:"mcp" group:"Resources" help:"Register, debug and pin MCP servers." example:"agt mcp probe files"`
+
+	Status  statusCmd  `cmd:"" group:"Review" help:"List the resources that differ from the last commit." example:"agt status"`
+	Diff    diffCmd    `cmd:"" group:"Review" help:"Show how resources have changed, or what agents can newly do." example:"agt diff --authority" example:"agt diff origin/main... --authority --fail-on-widen"`
+	Commit  commitCmd  `cmd:"" group:"Review" help:"Commit the changed resources, and nothing else." example:"agt commit -m 'Let the reviewer read docs'"`
+	Log     logCmd     `cmd:"" group:"Review" help:"List the commits that changed resources." example:"agt log agent/reviewer"`
+	Restore restoreCmd `cmd:"" group:"Review" help:"Bring back a resource from git or the trash." example:"agt restore agent/reviewer --from HEAD~1"`
+	Watch   watchCmd   `cmd:"" group:"Review" help:"Report on each save, and keep the index up to date." example:"agt watch --probe"`
 
 	Trust    trustCmd    `cmd:"" group:"Authority" help:"Review and trust what the project's files ask for." example:"agt trust"`
 	Approval approvalCmd `cmd:"" group:"Authority" help:"Decide tool calls that wait for a person." example:"agt approval list"`

@@ -21,7 +21,12 @@ type mcpCmd struct {
 	Delete   mcpDeleteCmd `cmd:"" group:"Define" help:"Move a server to the trash." example:"agt mcp delete files"`
 	Category categoryCmd  `cmd:"" group:"Define" help:"Manage the folders that group servers." example:"agt mcp category list"`
 
-	Test mcpTestCmd `cmd:"" group:"Check" help:"Check a server's definition, starting nothing." example:"agt mcp test files"`
+	Test  mcpTestCmd  `cmd:"" group:"Check" help:"Check a server's definition, starting nothing." example:"agt mcp test files"`
+	Probe mcpProbeCmd `cmd:"" group:"Check" help:"Start or reach a server as a run would, and list its tools." example:"agt mcp probe files"`
+	Lock  mcpLockCmd  `cmd:"" group:"Check" help:"Pin servers' tools, so that a run refuses changed ones." example:"agt mcp lock files" example:"agt mcp lock --check --trust"`
+
+	Login  mcpLoginCmd  `cmd:"" group:"OAuth" help:"Log in to a server in the browser." example:"agt mcp login team/tracker"`
+	Logout mcpLogoutCmd `cmd:"" group:"OAuth" help:"Delete a server's stored tokens." example:"agt mcp logout team/tracker"`
 
 	Import mcpImportCmd `cmd:"" group:"Share" help:"Register the servers that other clients already have." example:"agt mcp import --dry-run" example:"agt mcp import --from claude-desktop --global"`
 	Export mcpExportCmd `cmd:"" group:"Share" help:"Write the project's servers into another client's file." example:"agt mcp export cursor --check"`

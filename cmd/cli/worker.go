@@ -63,19 +63,20 @@ func (c workerCmd) Run(a *app, e *engine.Engine) error {
 		app: a, quiet: c.Quiet, open: map[string]string{},
 		counts: map[string]int{"completed": 0, "failed": 0, "cancelled": 0, "waiting": 0, "interrupted": 0},
 	}
-	ctx, stop := context.WithCancel(a.ctx)
-	var following sync.WaitGroup
 	if !c.Drain {
-		following.Go(func() { followFiles(ctx, e) })
+		// Each run syncs what it needs.
+		stop, err := followFiles(a, e, true, nil)
+		defer stop()
+		if err != nil {
+			return err
+		}
 	}
 	defer context.AfterFunc(a.ctx, func() { log.line("stopping each run at a safe point; signal again to stop at once") })()
-	err := e.Queue().Work(ctx, engine.WorkerOptions{
+	err := e.Queue().Work(a.ctx, engine.WorkerOptions{
 		Concurrency: c.Concurrency, Drain: c.Drain, Allow: c.Allow, Approve: c.Approve,
 		ApprovalLifetime: time.Duration(c.ApprovalTTL), NoSync: c.NoSync, OnEvent: log.event,
 		OnReady: func() { log.line("worker ready, for %s at once", render.Count(c.Concurrency, "run")) },
 	})
-	stop()
-	following.Wait()
 	if err != nil {
 		return err
 	}
@@ -88,18 +89,6 @@ func (c workerCmd) Run(a *app, e *engine.Engine) error {
 		}
 		p.Line("")
 	})
-}
-
-// followFiles keeps the engine's resources current.
-func followFiles(ctx context.Context, e *engine.Engine) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-			e.Reload()
-		}
-	}
 }
 
 func (l *workerLog) line(format string, args ...any) {
