@@ -34,6 +34,7 @@ type commands struct {
 	Log     logCmd     `cmd:"" group:"Review" help:"List the commits that changed resources." example:"agt log agent/reviewer"`
 	Restore restoreCmd `cmd:"" group:"Review" help:"Bring back a resource from git or the trash." example:"agt restore agent/reviewer --from HEAD~1"`
 	Watch   watchCmd   `cmd:"" group:"Review" help:"Report on each save, and keep the index up to date." example:"agt watch --probe"`
+	Console consoleCmd `cmd:"" group:"Review" help:"Open the web console." example:"agt console"`
 
 	Trust    trustCmd    `cmd:"" group:"Authority" help:"Review and trust what the project's files ask for." example:"agt trust"`
 	Approval approvalCmd `cmd:"" group:"Authority" help:"Decide tool calls that wait for a person." example:"agt approval list"`
