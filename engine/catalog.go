@@ -22,6 +22,7 @@ func (e *Engine) implementations(snapshot *layering.Snapshot) []tool.Tool {
 		Root: e.project.Root, GlobalDir: e.project.GlobalDir, DataDir: e.project.DataDir(),
 		Environ: e.options.Environ, Knowledge: knowledge, Protected: e.protected,
 	})
+	tools = append(tools, resourceTools{e}.all()...)
 	for _, t := range e.options.Tools {
 		t.Implementation = cmp.Or(t.Implementation, t.Name)
 		tools = append(tools, t)

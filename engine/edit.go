@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/agt/agt/engine/internal/authority"
 	"github.com/agt/agt/engine/internal/manage"
 	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/resources"
@@ -53,10 +54,11 @@ type EditResult struct {
 	Changes []manage.FileChange `json:"changes"`
 	Diff    string              `json:"diff"`
 	// Revision is that of the resource's file afterwards.
-	Revision string                `json:"revision,omitempty"`
-	Notes    []string              `json:"notes"`
-	Warnings resources.Diagnostics `json:"warnings"`
-	DryRun   bool                  `json:"dry_run"`
+	Revision  string                `json:"revision,omitempty"`
+	Authority []authority.Change    `json:"authority"`
+	Notes     []string              `json:"notes"`
+	Warnings  resources.Diagnostics `json:"warnings"`
+	DryRun    bool                  `json:"dry_run"`
 }
 
 // Read returns the file of a resource, valid or not, as it is on disk now.
@@ -119,8 +121,12 @@ func (r Resources) describe(plan *manage.Plan) *EditResult {
 	}
 	return &EditResult{
 		ID: plan.ID, Changes: append([]manage.FileChange{}, plan.Files...), Diff: plan.Diff, Revision: plan.Revision,
-		Notes: append([]string{}, plan.Notes...), Warnings: warnings,
+		Authority: authorityOf(plan), Notes: append([]string{}, plan.Notes...), Warnings: warnings,
 	}
+}
+
+func authorityOf(plan *manage.Plan) []authority.Change {
+	return authority.Diff(authority.Of(plan.Before, nil), authority.Of(plan.After, nil))
 }
 
 func (e *Engine) newManager() *manage.Manager {

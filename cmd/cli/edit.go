@@ -36,6 +36,7 @@ func (f editFlags) edit(a *app, e *engine.Engine, edit engine.Edit) error {
 			p.Line("%s is already as you ask.", result.ID)
 		}
 		printEdit(a, p, result)
+		printAuthorityOf(a.err, result)
 	})
 }
 
@@ -53,6 +54,23 @@ func printEdit(a *app, p *render.Printer, result *engine.EditResult) {
 	a.err.Diagnostics(result.Warnings)
 	for _, note := range result.Notes {
 		a.err.Line("%s %s", a.err.Dim("note:"), note)
+	}
+}
+
+// printAuthorityOf leaves out agents that come or go whole, as that is no news.
+func printAuthorityOf(p *render.Printer, result *engine.EditResult) {
+	whole := map[resources.ID]bool{}
+	for _, change := range result.Changes {
+		whole[resources.ID{Kind: change.Kind, Name: change.Name}] = change.Change != "modified"
+	}
+	for _, change := range result.Authority {
+		style := p.Green
+		if change.Direction == "widened" {
+			style = p.Yellow
+		}
+		if !whole[resources.ID{Kind: change.Kind, Name: change.Agent}] {
+			p.Line("%s %s %s", style(change.Direction+":"), change.Agent, change.What)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
+	"github.com/agt/agt/layering/history"
 )
 
 type initCmd struct {
@@ -19,6 +20,12 @@ func (c initCmd) Run(a *app, e *engine.Engine) error {
 		Root          string `json:"root"`
 		NewRepository bool   `json:"new_repository"`
 	}{EditResult: edit, Root: e.Snapshot().Project.Root}
+	if !c.NoGit {
+		// The project works without git, so this is no reason to fail.
+		if result.NewRepository, err = (history.Repo{Project: e.Snapshot().Project}).Init(a.ctx); err != nil {
+			a.warn("could not create a git repository: " + err.Error())
+		}
+	}
 	return a.print(result, func(p *render.Printer) {
 		if len(edit.Changes) == 0 {
 			p.Line("%s is already set up; its files were left as they are.", result.Root)

@@ -47,6 +47,10 @@ type Call struct {
 	Restrictions resources.Restrictions
 	// Trusted reports whether the host has trusted that binding.
 	Trusted bool
+	// Agent names the agent or profile on whose behalf the call is made, if any.
+	Agent string
+	// Previewed is what Preview said of this call, and so what was approved.
+	Previewed Preview
 }
 
 // Result is a tool's output.

@@ -64,6 +64,7 @@ func (g *Gate) Call(ctx context.Context, tools Tools, req Request) (Outcome, err
 	if decision.Verdict == policy.Deny {
 		return g.finish(ctx, req, &decision, failure(journal.CallDenied, "denied", "", "%s is denied: %s", t.Name, decision.Why()))
 	}
+	call.Agent = g.Owner.Agent
 	var preview tool.Preview
 	if t.impl.Preview != nil {
 		if preview, err = t.impl.Preview(ctx, call); ctx.Err() != nil {
@@ -73,6 +74,7 @@ func (g *Gate) Call(ctx context.Context, tools Tools, req Request) (Outcome, err
 		}
 	}
 
+	call.Previewed = preview
 	decision = settle(decision, req, preview)
 	started := journal.Event{Type: journal.EventCallStarted, Call: req.ID, Decision: &decision, SideEffects: !t.ReadOnly(), Edits: t.Edits()}
 	if decision.Verdict == policy.Ask && decision.ApprovedBy == "" {
