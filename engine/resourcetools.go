@@ -185,21 +185,21 @@ func (t resourceTools) attached(_ context.Context, call tool.Call, args resource
 
 // probeTarget needs trust, unlike the command: only the host's own order
 // starts a server that it has not trusted.
-func (t resourceTools) probeTarget(ref string) (*layering.Snapshot, *resources.Server, error) {
+func (t resourceTools) probeTarget(ref string) (*resources.Server, error) {
 	snapshot := t.load()
 	entry, err := valid(snapshot, resources.KindMCP, ref)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	server := snapshot.Servers[entry.Name]
 	if server.Disabled {
-		return nil, nil, refuse("denied", "", "MCP server %s is disabled", entry.Name)
+		return nil, refuse("denied", "", "MCP server %s is disabled", entry.Name)
 	}
-	return snapshot, server, t.engine.Trust().check(trust.Server(snapshot, server))
+	return server, t.engine.Trust().check(trust.Server(snapshot, server))
 }
 
 func (t resourceTools) previewProbe(_ context.Context, _ tool.Call, args resourceArgs) (tool.Preview, error) {
-	_, server, err := t.probeTarget(args.Reference)
+	server, err := t.probeTarget(args.Reference)
 	if err != nil {
 		return tool.Preview{}, err
 	}
@@ -207,28 +207,13 @@ func (t resourceTools) previewProbe(_ context.Context, _ tool.Call, args resourc
 }
 
 func (t resourceTools) probe(ctx context.Context, _ tool.Call, args resourceArgs) (tool.Result, error) {
-	snapshot, server, err := t.probeTarget(args.Reference)
+	server, err := t.probeTarget(args.Reference)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	session, err := t.engine.session(ctx, snapshot, server)
+	probe, err := t.engine.Servers().probe(ctx, server)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	defer session.Close()
-	type listed struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description"`
-		InputSchema json.RawMessage `json:"input_schema"`
-		ReadOnly    bool            `json:"read_only"`
-	}
-	tools := []listed{}
-	for _, remote := range session.Tools {
-		tools = append(tools, listed{remote.Name, remote.Description, remote.InputSchema, remote.ReadOnlyHint()})
-	}
-	return tool.JSON(struct {
-		Protocol string   `json:"protocol"`
-		Tools    []listed `json:"tools"`
-		Warnings []string `json:"warnings"`
-	}{session.Protocol, tools, append([]string{}, session.Warnings...)})
+	return tool.JSON(probe)
 }

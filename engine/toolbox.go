@@ -8,6 +8,7 @@ import (
 
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/journal"
+	"github.com/agt/agt/engine/internal/mcpclient"
 	"github.com/agt/agt/engine/model"
 	"github.com/agt/agt/engine/tool"
 )
@@ -20,11 +21,17 @@ type Toolbox struct {
 	name      string
 	label     string
 	approvals gate.Approvals
-	toolset   toolset
+	// refreshing is held to replace scope, toolset or failure; and so is mu.
+	refreshing sync.Mutex
+	toolset    toolset
+	failure    error
 
 	mu    sync.Mutex
 	gate  *gate.Gate
 	calls int
+	// retired holds the sessions that a refresh dropped, until no call is active.
+	retired []*mcpclient.Session
+	active  int
 }
 
 func (b *Toolbox) open(ctx context.Context) error {
@@ -42,8 +49,10 @@ func (b *Toolbox) open(ctx context.Context) error {
 
 // List describes the tools, less those that could only be denied.
 func (b *Toolbox) List() []ToolInfo {
+	tools, release := b.acquire()
+	defer release()
 	infos := []ToolInfo{}
-	for _, t := range b.toolset.tools.Usable() {
+	for _, t := range tools.Usable() {
 		infos = append(infos, ToolInfo{
 			Name: t.Name, Description: t.Description, Implementation: t.Implementation, InputSchema: t.InputSchema,
 			Needs: t.Needs, ReadOnly: t.ReadOnly(), Decision: t.Decision,
@@ -64,7 +73,9 @@ func (b *Toolbox) Call(ctx context.Context, name string, arguments json.RawMessa
 	if err := g.Owner.Append(ctx, requested); err != nil {
 		return tool.Result{}, err
 	}
-	outcome, err := g.Call(ctx, b.toolset.tools, gate.Request{Call: model.Call{ID: id, Tool: name, Arguments: string(arguments)}})
+	tools, release := b.acquire()
+	defer release()
+	outcome, err := g.Call(ctx, tools, gate.Request{Call: model.Call{ID: id, Tool: name, Arguments: string(arguments)}})
 	if err == nil && outcome.Err != nil {
 		err = outcome.Err
 	}

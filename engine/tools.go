@@ -124,7 +124,7 @@ func (t Tools) Call(ctx context.Context, name string, arguments json.RawMessage,
 // needs a person fails at once with code "approval_required", and works once
 // after it is approved. Only the grants of options count.
 func (t Tools) Open(ctx context.Context, name string, options CallOptions) (*Toolbox, error) {
-	s, err := t.engine.namedScope(t.engine.Snapshot(), name, options.grants())
+	s, err := t.engine.servedScope(ctx, t.engine.Snapshot(), name, options.grants())
 	if err != nil {
 		return nil, err
 	}

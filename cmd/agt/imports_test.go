@@ -33,8 +33,8 @@ func levels() [][]string {
 		internal("engine", "loop"),
 		internal("engine", "queue harness"),
 		{"engine"},
-		internal("cmd", "render clients"),
-		internal("cmd", "server console bench"),
+		internal("cmd", "render clients web"),
+		internal("cmd", "server console"),
 		{"cmd/cli"},
 		{"cmd/agt", "examples/host"},
 	}

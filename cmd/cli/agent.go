@@ -21,6 +21,9 @@ type agentCmd struct {
 	Update agentUpdateCmd `cmd:"" group:"Define" help:"Change an agent, keeping its file's comments and layout." example:"agt agent update researcher --add-mcp files"`
 	Delete agentDeleteCmd `cmd:"" group:"Define" help:"Move an agent or profile to the trash." example:"agt agent delete reviewer"`
 
+	Init agentInitCmd `cmd:"" group:"Define" help:"Write a new Lua profile." example:"agt agent init sre-helper"`
+	Test agentTestCmd `cmd:"" group:"Define" help:"Print the prompt that a client would get, calling no model." example:"agt agent test incident-responder --arg service=payments"`
+
 	Run     agentRunCmd     `cmd:"" group:"Run" help:"Run an agent." example:"agt agent run project-researcher 'How do we release?'" example:"git diff | agt agent run reviewer 'Review this change.' --stdin"`
 	Enqueue agentEnqueueCmd `cmd:"" group:"Run" help:"Queue a run for a worker." example:"agt agent enqueue triage 'Label issue 1234.' --key issue-1234"`
 	Resume  agentResumeCmd  `cmd:"" group:"Run" help:"Go on with an interrupted or waiting run." example:"agt agent resume 3f2a"`

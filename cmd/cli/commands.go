@@ -36,6 +36,9 @@ type commands struct {
 	Watch   watchCmd   `cmd:"" group:"Review" help:"Report on each save, and keep the index up to date." example:"agt watch --probe"`
 	Console consoleCmd `cmd:"" group:"Review" help:"Open the web console." example:"agt console"`
 
+	Serve serveCmd `cmd:"" group:"Other clients" help:"Offer tools and profiles to editors and other clients." example:"agt serve mcp"`
+	Skill skillCmd `cmd:"" group:"Other clients" help:"Teach a coding assistant to set up agt." example:"agt skill install"`
+
 	Trust    trustCmd    `cmd:"" group:"Authority" help:"Review and trust what the project's files ask for." example:"agt trust"`
 	Approval approvalCmd `cmd:"" group:"Authority" help:"Decide tool calls that wait for a person." example:"agt approval list"`
 

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"sync"
-	"time"
 
 	"github.com/agt/agt/cmd/internal/console"
 	"github.com/agt/agt/cmd/internal/render"
+	"github.com/agt/agt/cmd/internal/web"
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/resources"
 )
@@ -22,12 +19,12 @@ type consoleCmd struct {
 }
 
 func (c consoleCmd) Run(a *app, e *engine.Engine) error {
-	if !console.IsLoopback(c.Bind) {
+	if !web.IsLoopback(c.Bind) {
 		return &resources.Error{Code: "usage", Message: "the console listens only on loopback, and " + c.Bind + " is not", Hint: "from another machine, use an SSH tunnel"}
 	}
-	listener, err := net.Listen("tcp", c.Bind)
+	listener, err := web.Listen(a.ctx, c.Bind)
 	if err != nil {
-		return &resources.Error{Code: "failed", Message: err.Error(), Hint: "choose another address with --bind"}
+		return err
 	}
 	defer listener.Close()
 	// Questions belong in the browser from here on.
@@ -49,15 +46,6 @@ func (c consoleCmd) Run(a *app, e *engine.Engine) error {
 		})
 	}
 
-	server := &http.Server{Handler: site.Handler(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
-	background.Go(func() {
-		<-ctx.Done()
-		grace, done := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-		defer done()
-		if server.Shutdown(grace) != nil {
-			server.Close()
-		}
-	})
 	address := site.URL(listener.Addr().String())
 	if a.JSON {
 		line, _ := render.JSON(map[string]string{"url": address}, "")
@@ -66,8 +54,5 @@ func (c consoleCmd) Run(a *app, e *engine.Engine) error {
 		a.out.Line("The console is at %s", address)
 	}
 	c.open(a, address)
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	return web.Serve(ctx, listener, site.Handler())
 }

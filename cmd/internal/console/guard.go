@@ -3,8 +3,9 @@ package console
 import (
 	"crypto/subtle"
 	"net/http"
-	"net/netip"
 	"net/url"
+
+	"github.com/agt/agt/cmd/internal/web"
 )
 
 const (
@@ -13,13 +14,6 @@ const (
 	contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-
-// IsLoopback reports whether a host, with or without a port, names this machine.
-func IsLoopback(host string) bool {
-	name := (&url.URL{Host: host}).Hostname()
-	ip, err := netip.ParseAddr(name)
-	return name == "localhost" || (err == nil && ip.IsLoopback())
-}
 
 // guard lets in only the browser that was given the token, on its own pages.
 func (c *Console) guard(next http.Handler) http.Handler {
@@ -34,7 +28,7 @@ func (c *Console) guard(next http.Handler) http.Handler {
 		name := "agt-console-" + (&url.URL{Host: r.Host}).Port()
 		cookie, err := r.Cookie(name)
 		switch {
-		case !IsLoopback(r.Host):
+		case !web.IsLoopback(r.Host):
 			http.Error(w, "The console answers only at a loopback address.", http.StatusForbidden)
 		case equal(r.URL.Query().Get("token"), c.token):
 			http.SetCookie(w, &http.Cookie{Name: name, Value: c.session, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})

@@ -50,6 +50,7 @@ func serveParent(in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithDeadline(context.Background(), j.Deadline)
 	defer cancel()
 	value, failure := newVM(ctx, p, j).run()
+	p.encoder.SetEscapeHTML(false)
 	return p.encoder.Encode(message{Value: value, Error: failure})
 }
 

@@ -22,6 +22,8 @@ const (
 	maxBody = 8 << 20
 	// maxRunning bounds the children of one Runner.
 	maxRunning = 8
+	// declareSeconds bounds a run of a script's top level alone, which a listing waits for.
+	declareSeconds = 5
 )
 
 // What a job asks of a script.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 
 	"github.com/agt/agt/engine/profile"
 	"github.com/agt/agt/engine/tool"
@@ -28,6 +29,8 @@ type Options struct {
 type Runner struct {
 	options Options
 	slots   chan struct{}
+	// declared holds what each file last computed, as a *resources.Profile.
+	declared sync.Map
 }
 
 // NewRunner returns a Runner. It starts nothing.
@@ -89,15 +92,12 @@ func (r *Runner) Declare(ctx context.Context, p *resources.Profile) (*resources.
 	if p.Script == nil || len(p.Script.Unresolved) == 0 {
 		return p, nil
 	}
-	var computed resources.Profile
-	script := *p.Script
-	script.Config, script.Unresolved = nil, nil
-	if err := (&session{Runner: r, script: &script}).runInto(ctx, entryDeclare, nil, &computed); err != nil {
+	computed, err := r.computed(ctx, p.Script)
+	if err != nil {
 		return nil, err
 	}
-	script.Config = p.Script.Config
 	full := *p
-	full.Script, full.Description = &script, cmp.Or(p.Description, computed.Description)
+	full.Description = cmp.Or(p.Description, computed.Description)
 	if len(p.Tools) == 0 {
 		full.Tools = computed.Tools
 	}
@@ -105,6 +105,21 @@ func (r *Runner) Declare(ctx context.Context, p *resources.Profile) (*resources.
 		full.Arguments = computed.Arguments
 	}
 	return &full, nil
+}
+
+// computed runs a script once for each version of its file.
+func (r *Runner) computed(ctx context.Context, script *resources.Script) (*resources.Profile, error) {
+	if known, ok := r.declared.Load(script.File); ok && known.(*resources.Profile).Script.Source == script.Source {
+		return known.(*resources.Profile), nil
+	}
+	bare := &resources.Script{File: script.File, Source: script.Source, Timeout: declareSeconds}
+	computed := new(resources.Profile)
+	if err := (&session{Runner: r, script: bare}).runInto(ctx, entryDeclare, nil, computed); err != nil {
+		return nil, err
+	}
+	computed.Script = bare
+	r.declared.Store(script.File, computed)
+	return computed, nil
 }
 
 // session is the parent's side of one call.

@@ -27,7 +27,7 @@ type vm struct {
 
 func newVM(ctx context.Context, p *parent, j job) *vm {
 	// table.concat puts every item on the registry.
-	state := glua.NewState(glua.Options{SkipOpenLibs: true, RegistryMaxSize: 1 << 21, RegistryGrowStep: 1 << 16})
+	state := glua.NewState(glua.Options{SkipOpenLibs: true, MinimizeStackMemory: true, RegistrySize: 512, RegistryMaxSize: 1 << 21, RegistryGrowStep: 1 << 16})
 	v := &vm{LState: state, parent: p, job: j, array: state.NewTable(), line: 1}
 	v.openStandard()
 	v.openCommon()

@@ -31,6 +31,7 @@ func TestEveryRevision(t *testing.T) {
 }
 
 func TestAwkwardServersWork(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		args     []string
 		warnings int
@@ -123,6 +124,7 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestTimeoutIsUncertain(t *testing.T) {
+	t.Parallel()
 	for _, server := range []*resources.Server{local(t, "-faults"), hosted(t, mcptest.Handler(mcptest.Config{Faults: true, Protocol: "2025-11-25"}))} {
 		s := connect(t, server, Options{})
 		server.TimeoutSeconds = 0.3
@@ -150,6 +152,7 @@ func TestCancelledBeforeSendingIsCertain(t *testing.T) {
 }
 
 func TestCloseAbandonsCallsAndEndsAStubbornServer(t *testing.T) {
+	t.Parallel()
 	server := local(t, "-faults", "-stubborn")
 	s := connect(t, server, Options{})
 	go func() {
