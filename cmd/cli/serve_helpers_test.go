@@ -32,7 +32,7 @@ end`,
 		".ctx/shout.lua":        `tool = { description = "Shouts", parameters = { { name = "text" } }, execute = function(p) return { text = p.text:upper() } end }`,
 		".ctx/agents/remote.toml": "[agent]\nname = 'remote'\ndescription = 'Uses a server'\ntools = ['mcp.test.peek', 'mcp.test.echo']\n" +
 			"[agent.permissions]\nmode = 'read-only'\n[prompt]\nsystem = 'Peek.'\n",
-		".ctx/mcps/default/test/mcp.json": `{"mcpServers":{"test":{"command":"mcptest","args":["-started","started.log"],"cwd":"${project}","trust_read_only_hint":true}}}`,
+		".ctx/mcps/default/test/mcp.json": `{"mcpServers":{"test":{"command":"mcptest","args":["-started","../started.log"],"cwd":"${project}","trust_read_only_hint":true}}}`,
 	})
 	s.write(".ctx/config.toml", s.read(".ctx/config.toml")+`include_globs = ["docs/**"]
 [agents.inline.reviewer]

@@ -101,11 +101,11 @@ func TestServeMCPOverHTTP(t *testing.T) {
 	}
 
 	// Another edit leaves the MCP server running. Revoking trust ends it.
-	started := project.read("started.log")
+	started := project.read("../started.log")
 	project.json(new(any), "agent", "init", "fresh")
 	server.await("GET /agents/list", `"fresh"`)
 	remote.wantCall("mcp.test.peek", `{"path":"docs/rollback.md"}`, `previous tag`)
-	if now := project.read("started.log"); started == "" || now != started {
+	if now := project.read("../started.log"); started == "" || now != started {
 		t.Errorf("the MCP server's starts went from %q to %q", started, now)
 	}
 	project.json(new(any), "trust", "revoke", "mcp/test")

@@ -116,7 +116,7 @@ func TestEditsOnDiskAppearAndAreNeverOverwrittenUnseen(t *testing.T) {
 	b.do(chromedp.KeyEvent("\r"))
 	b.see(".hit mark", "lighthouse")
 	b.look("search")
-	b.check(`.hit a`)
+	b.click("Lighthouse " + markup)
 	b.see(".document .found", markup)
 	b.look("document")
 

@@ -1,0 +1,149 @@
+//go:build interop && linux
+
+package mcpinterop
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/agt/agt/engine/model"
+)
+
+// scenarios leaves out the auth/ ones that the suite marks as extensions:
+// client credentials, enterprise authorization, DPoP and workload identity.
+const scenarios = `initialize tools_call sse-retry request-metadata http-standard-headers http-custom-headers
+	http-invalid-tool-headers json-schema-ref-no-deref json-schema-2020-12-preservation
+	auth/metadata-default auth/metadata-var1 auth/metadata-var2 auth/metadata-var3 auth/basic-cimd
+	auth/scope-from-www-authenticate auth/scope-from-scopes-supported auth/scope-omitted-when-undefined
+	auth/scope-step-up auth/scope-retry-limit auth/token-endpoint-auth-basic auth/token-endpoint-auth-post
+	auth/token-endpoint-auth-none auth/pre-registration auth/2025-03-26-oauth-metadata-backcompat
+	auth/2025-03-26-oauth-endpoint-fallback auth/resource-mismatch auth/offline-access-scope
+	auth/offline-access-not-supported auth/authorization-server-migration auth/iss-supported
+	auth/iss-not-advertised auth/iss-supported-missing auth/iss-wrong-issuer auth/iss-unexpected
+	auth/iss-normalized auth/metadata-issuer-mismatch`
+
+func TestInteropConformance(t *testing.T) {
+	suite := prepare(t, "conformance")
+	if !isolated(t) {
+		return
+	}
+	self, err := os.Executable()
+	check(t, err)
+	for scenario := range strings.FieldsSeq(scenarios) {
+		t.Run(scenario, func(t *testing.T) {
+			if scenario != "sse-retry" { // which measures time
+				t.Parallel()
+			}
+			cmd := exec.Command(suite, "client", "--command", self, "--scenario", scenario, "--timeout", "90000")
+			cmd.Dir = t.TempDir()
+			if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "OVERALL: PASSED") {
+				t.Errorf("%v\n%s", err, out)
+			}
+		})
+	}
+}
+
+// given is what the suite tells the client beside the URL.
+type given struct {
+	ClientID     string `json:"client_id"`
+	ClientSecret string `json:"client_secret"`
+	ToolCalls    []call
+}
+
+// playScenario is the client that the suite runs: it types what a person would.
+func playScenario(url string) error {
+	scenario := os.Getenv("MCP_CONFORMANCE_SCENARIO")
+	var context given
+	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv("MCP_CONFORMANCE_CONTEXT"), "{}")), &context); err != nil {
+		return err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	p, err := newProject(dir, map[string]any{"url": url})
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(scenario, "auth/") {
+		return p.playAuth(scenario, context)
+	}
+	found, err := p.probe()
+	calls := context.ToolCalls
+	switch scenario {
+	case "initialize", "request-metadata":
+		return err
+	case "json-schema-ref-no-deref":
+		if !strings.Contains(strings.Join(found.Warnings, ""), "withheld") {
+			return fmt.Errorf("no tool was withheld: %w", err)
+		}
+		return nil
+	case "tools_call":
+		calls = []call{{"add_numbers", []byte(`{"a":2,"b":3}`)}}
+	case "json-schema-2020-12-preservation":
+		calls = []call{{found.Tools[1].Name, fmt.Appendf(nil, `{"schema":%s}`, found.Tools[0].InputSchema)}}
+	case "http-invalid-tool-headers":
+		for _, t := range found.Tools {
+			calls = append(calls, call{t.Name, []byte(`{"region":"us-west1"}`)})
+		}
+	case "sse-retry", "http-standard-headers":
+		calls = []call{{found.Tools[0].Name, []byte(`{}`)}}
+	}
+	_, err = p.run(calls...)
+	return err
+}
+
+// playAuth logs in and calls a tool, and logs in again if agt says to.
+func (p project) playAuth(scenario string, context given) error {
+	args := []string{"mcp", "login", "s", "--trust", "--no-open"}
+	if scenario == "auth/basic-cimd" {
+		context.ClientID = "https://conformance-test.local/client-metadata.json"
+	}
+	if context.ClientID != "" {
+		args = append(args, "--client-id", context.ClientID)
+	}
+	if context.ClientSecret != "" {
+		_ = os.Setenv("CLIENT_SECRET", context.ClientSecret)
+		args = append(args, "--client-secret-env", "CLIENT_SECRET")
+	}
+	var err error
+	for range 2 {
+		if err := p.browse(args); err != nil {
+			return err
+		}
+		var told []model.Result
+		if told, err = p.run(call{"test-tool", []byte(`{}`)}); err == nil && told[0].Text != "test" {
+			err = errors.New(told[0].Text)
+		}
+		if err == nil || !strings.Contains(err.Error(), "agt mcp login") {
+			break
+		}
+	}
+	return err
+}
+
+// browse runs agt, and opens each page that it prints on a line of its own.
+func (p project) browse(args []string) error {
+	cmd := p.command(args...)
+	stderr, err := cmd.StderrPipe()
+	if err = cmp.Or(err, cmd.Start()); err != nil {
+		return err
+	}
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		fmt.Fprintln(os.Stderr, lines.Text())
+		if page := strings.TrimSpace(lines.Text()); strings.HasPrefix(page, "http://") {
+			if resp, err := http.Get(page); err == nil {
+				_ = resp.Body.Close()
+			}
+		}
+	}
+	return cmd.Wait()
+}
