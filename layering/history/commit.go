@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,9 +93,13 @@ func (r Repo) filesOf(t *tree, changes []Change) []string {
 	for _, change := range changes {
 		files = append(files, change.files...)
 	}
-	// It keeps config.local.toml out of every clone's commits.
-	if ignore := r.Project.File(resources.LayerProject, ".gitignore"); ignore != ".gitignore" && !r.unchanged(t, ignore) {
-		files = append(files, ignore)
+	// What agt writes beside resources goes with them: the rule that ignores
+	// config.local.toml, and the schemas that files name for editors.
+	schemas, _ := fs.Glob(os.DirFS(r.Project.Root), ".ctx/schemas/*.json")
+	for _, file := range append(schemas, ".ctx/.gitignore") {
+		if !r.unchanged(t, file) {
+			files = append(files, file)
+		}
 	}
 	for i, file := range files {
 		abs := r.Project.Abs(file)

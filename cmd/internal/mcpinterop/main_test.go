@@ -107,7 +107,7 @@ mcps = ["s"]
 [agent.permissions]
 allow = ["read_only", "external_side_effect"]
 
-[agent.prompt]
+[prompt]
 system = "Use the tools."
 `))
 }

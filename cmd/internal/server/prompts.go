@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -15,7 +16,8 @@ type agentList struct {
 }
 
 func describePrompt(p engine.ProfileInfo) *mcp.Prompt {
-	prompt := &mcp.Prompt{Name: p.Name, Description: p.Description}
+	// Some clients drop a prompt that has no description.
+	prompt := &mcp.Prompt{Name: p.Name, Description: cmp.Or(p.Description, "Act as "+p.Name)}
 	for _, argument := range p.Arguments {
 		prompt.Arguments = append(prompt.Arguments, &mcp.PromptArgument{Name: argument.Name, Description: argument.Description, Required: argument.Required})
 	}
