@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/journal"
@@ -34,7 +35,13 @@ func (a Approvals) List(ctx context.Context) ([]Approval, error) {
 	if j == nil {
 		return []Approval{}, err
 	}
-	return j.PendingApprovals(ctx)
+	pending, err := j.PendingApprovals(ctx)
+	// No answer can help a run that cannot go on.
+	stranded := func(request Approval) bool {
+		run, _, err := j.Load(ctx, request.Run)
+		return err == nil && run.Status == journal.Interrupted && run.Pin != nil && run.Pin.NotResumable != ""
+	}
+	return slices.DeleteFunc(pending, stranded), err
 }
 
 // Decide answers the request that id, or a prefix of it, names. The first answer stands.

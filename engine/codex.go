@@ -32,7 +32,7 @@ func (r *runner) prepareCodex(ctx context.Context, run *Run) error {
 		return err
 	}
 	r.pin = &journal.Pin{Model: s.agent.Harness, Versions: map[string]string{"agent " + s.agent.Name: s.agent.Origin.Version}}
-	if err := unchanged(run, r.pin); err != nil {
+	if err := r.unchanged(run); err != nil {
 		return err
 	}
 	if decision := s.decideCodex(resources.ProcessExecute); !r.obtainable(decision) {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/trust"
+	"github.com/agt/agt/layering"
 )
 
 // journal opens the project's journal, creating it if need be. It then stays
@@ -37,10 +39,15 @@ func (e *Engine) journal(ctx context.Context) (*journal.Journal, error) {
 		return e.opened, err
 	}
 	path := e.project.Abs(snapshot.Config.DB.Path)
-	if strings.HasPrefix(path, e.project.DataDir()) {
-		if _, err := e.project.EnsureDataDir(); err != nil {
-			return nil, err
-		}
+	if strings.HasPrefix(path, e.project.DataDir()+string(filepath.Separator)) {
+		_, err = e.project.EnsureDataDir()
+	} else if layering.Tracked(path) {
+		// It could have come with a clone, bringing grants and approvals that nobody here gave.
+		err = refuse("invalid", "run `git rm --cached` on it if the runs in it are your own, and `git rm` if not",
+			"refusing to use the journal %s: it is tracked by git", snapshot.Config.DB.Path)
+	}
+	if err != nil {
+		return nil, err
 	}
 	e.opened, err = journal.OpenSQLite(ctx, path)
 	return e.opened, err

@@ -106,6 +106,9 @@ func (t resourceTools) review(plan *manage.Plan) (tool.Preview, error) {
 		return tool.Preview{}, refuse("invalid", "write ${VARIABLE}, and ask a person to set that variable", "the server holds what looks like a literal credential")
 	}
 	preview := tool.Preview{Diff: plan.Diff, Notes: slices.Clone(plan.Notes)}
+	if len(plan.Changes) > 0 {
+		preview.Edits = []string{editMark(plan.After, plan.ID)}
+	}
 	for _, change := range authorityOf(plan) {
 		preview.Notes = append(preview.Notes, fmt.Sprintf("%s: %s %s", change.Direction, change.Agent, change.What))
 		preview.NeedsPerson = preview.NeedsPerson || change.Direction == authority.Widened

@@ -3,12 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/agt/agt/engine/internal/digest"
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/loop"
@@ -25,7 +22,6 @@ type runner struct {
 	approvals gate.Approvals
 	scope     *scope
 	toolset   toolset
-	alias     string
 	binding   *resources.Model
 	model     model.Model
 	pin       *journal.Pin
@@ -52,18 +48,18 @@ func (r *runner) prepare(ctx context.Context, run *Run) (err error) {
 	if s.agent.Harness != "" {
 		return r.prepareCodex(ctx, run)
 	}
-	r.alias = cmp.Or(run.Model, s.agent.Model)
-	if r.binding, err = modelBinding(s.snapshot, r.alias); err != nil {
+	alias := cmp.Or(run.Model, s.agent.Model)
+	if r.binding, err = modelBinding(s.snapshot, alias); err != nil {
 		return err
 	}
-	if pin := r.newPin(s); r.approvals.Mode == gate.Park && pin.NotResumable != "" {
+	if why := s.notResumable(); r.approvals.Mode == gate.Park && why != "" {
 		if !unattended(ctx) {
-			return notResumable("--on-approval park needs a run that can be resumed", pin)
+			return notResumable("--on-approval park needs a run that can be resumed", why)
 		}
 		// Stopping would end the run, so its worker waits with it, and lets it go on for as long as it can.
 		r.approvals.Mode, r.options.drain = gate.Wait, nil
 	}
-	items := append(s.trustItems(), trust.Model(r.alias, r.binding), trust.Database(s.snapshot))
+	items := append(s.trustItems(), trust.Model(alias, r.binding), trust.Database(s.snapshot))
 	if !r.options.NoSync {
 		items = append(items, s.knowledge().trustItems(s.sources())...)
 	}
@@ -73,8 +69,8 @@ func (r *runner) prepare(ctx context.Context, run *Run) (err error) {
 	if err := r.toolset.load(ctx, s); err != nil {
 		return err
 	}
-	r.pin = r.newPin(s)
-	if err := unchanged(run, r.pin); err != nil {
+	r.pin = r.newPin(run, s)
+	if err := r.unchanged(run); err != nil {
 		return err
 	}
 	if r.model, err = e.newModel(r.binding); err != nil {
@@ -96,8 +92,8 @@ func (r *runner) close() { r.toolset.close() }
 // advance takes the run to its next stop.
 func (r *runner) advance(ctx context.Context, owner *journal.Owner, run *Run) error {
 	agent, secrets := r.scope.agent, r.engine.secrets()
-	opening := []Event{{Type: journal.EventStarted, Status: journal.Running, Grants: r.options.grants(), OnApproval: string(r.approvals.Mode)}}
-	if run.Pin == nil || run.Edited {
+	opening := []Event{{Type: journal.EventStarted, Status: journal.Running, Grants: r.options.grants(), Lent: unattended(ctx), OnApproval: string(r.approvals.Mode)}}
+	if run.Pin == nil || len(run.Edits) > 0 {
 		opening = append(opening, Event{Type: journal.EventPinned, Pin: r.withProvenance(ctx, r.pin)})
 	}
 	g := &gate.Gate{Owner: owner, Secrets: secrets, Approvals: r.approvals}
@@ -117,69 +113,23 @@ func (r *runner) advance(ctx context.Context, owner *journal.Owner, run *Run) er
 	return supervisor.Supervise(ctx, run, opening, turns.Advance)
 }
 
-// reload takes up the tools that the files now give the agent. Its model,
-// prompt and budgets stay as they are for this process.
-func (r *runner) reload(ctx context.Context) (gate.Tools, *journal.Pin, error) {
+// reload takes up the tools that the run's own edits give the agent, and nobody
+// else's. Its model, prompt and budgets stay as they are for this process.
+func (r *runner) reload(ctx context.Context, run *Run) (gate.Tools, *journal.Pin, error) {
 	s, err := r.engine.agentScope(r.engine.Reload(), r.scope.agent.Name, r.scope.host.Grants)
 	if err != nil {
 		return nil, nil, err
 	}
-	if pin := r.newPin(s); r.approvals.Mode == gate.Park && pin.NotResumable != "" {
-		return nil, nil, notResumable("this run parks for approvals, so it must stay resumable", pin)
+	if why := s.notResumable(); r.approvals.Mode == gate.Park && why != "" {
+		return nil, nil, notResumable("this run parks for approvals, so it must stay resumable", why)
 	}
 	if err := r.toolset.load(ctx, s); err != nil {
 		return nil, nil, err
 	}
+	pin := r.newPin(run, s)
+	if changed := r.drift(run, s, pin); len(changed) > 0 {
+		return nil, nil, refuse("changed", "", "someone else has changed this since the run began: %s", strings.Join(changed, ", "))
+	}
 	r.scope = s
-	return r.toolset.tools, r.withProvenance(ctx, r.newPin(s)), nil
-}
-
-// newPin describes what a run under s depends on, with the tools loaded so far.
-func (r *runner) newPin(s *scope) *journal.Pin {
-	pin := &journal.Pin{
-		Model: strings.TrimSuffix(r.binding.Provider+"/"+r.binding.Model, "/"),
-		Versions: map[string]string{
-			"agent " + s.agent.Name:    s.agent.Origin.Version,
-			"model binding " + r.alias: digest.Of(r.binding),
-		},
-	}
-	for _, server := range s.servers() {
-		pin.Versions["MCP server "+server.Ref()] = server.Origin.Version
-		if !server.Resumable {
-			pin.NotResumable = "the session with MCP server " + server.Ref() + " is not resumable"
-		}
-	}
-	for _, t := range r.toolset.tools {
-		maps.Copy(pin.Versions, t.Versions())
-		pin.Tools = append(pin.Tools, journal.PinnedTool{Name: t.Name, Implementation: t.Implementation, Version: t.BindingVersion})
-	}
-	return pin
-}
-
-// withProvenance adds the commit that the run is under.
-func (r *runner) withProvenance(ctx context.Context, pin *journal.Pin) *journal.Pin {
-	// A repository that cannot be read costs the run its commit, and no more.
-	pin.Commit, pin.Dirty, _ = r.engine.History().repo().Head(ctx, r.scope.snapshot)
-	return pin
-}
-
-// unchanged fails if anything that the run depends on differs from its pin,
-// unless the run has edited resources itself since.
-func unchanged(run *Run, now *journal.Pin) error {
-	if run.Pin == nil || run.Edited {
-		return nil
-	}
-	all := maps.Clone(run.Pin.Versions)
-	maps.Copy(all, now.Versions)
-	var changed []string
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if run.Pin.Versions[name] != now.Versions[name] {
-			changed = append(changed, name)
-		}
-	}
-	if len(changed) == 0 {
-		return nil
-	}
-	return refuse("changed", "undo the change to resume it, or start a new run",
-		"run %s cannot be resumed, because this has changed since it began:\n  %s", run.ID, strings.Join(changed, "\n  "))
+	return r.toolset.tools, r.withProvenance(ctx, pin), nil
 }

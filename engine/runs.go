@@ -11,6 +11,7 @@ import (
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/loop"
+	"github.com/agt/agt/engine/internal/mcpclient"
 	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/resources"
 )
@@ -114,6 +115,12 @@ func (r Runs) request(kind journal.Kind, agent, input, alias string) (journal.Re
 	if len(input) > MaxInputBytes {
 		return journal.Request{}, refuse("too_large", "put the text in a file that the agent can read or search", "the input is larger than %d MiB", MaxInputBytes>>20)
 	}
+	// The input may quote a credential that only a server's definition marks as one.
+	if s, err := r.engine.agentScope(r.engine.Snapshot(), agent, policy.Grants{}); err == nil {
+		for _, server := range s.servers() {
+			_ = mcpclient.Check(server, r.engine.mcpOptions()) // connecting reports what is wrong
+		}
+	}
 	return journal.Request{Kind: kind, Agent: agent, Input: r.engine.Redact(input), Model: alias}, nil
 }
 
@@ -141,7 +148,7 @@ func (r Runs) resume(ctx context.Context, owner *journal.Owner, run *Run, option
 	case uncertain:
 		return run, owner.Stop(ctx, journal.Waiting, journal.ReasonUncertain, "")
 	case run.Pin != nil && run.Pin.NotResumable != "":
-		return nil, notResumable("run "+run.ID+" cannot be resumed", run.Pin)
+		return nil, notResumable("run "+run.ID+" cannot be resumed", run.Pin.NotResumable)
 	}
 	runner, err := r.engine.newRunner(ctx, run, options)
 	if err != nil {
@@ -184,8 +191,8 @@ func ended(run *Run) error {
 	return refuse("conflict", "`agt agent run` starts a new one", "run %s is already %s", run.ID, run.Status)
 }
 
-func notResumable(what string, pin *journal.Pin) error {
-	return refuse("not_resumable", `a server that keeps no session state can say "resumable": true in its mcp.json`, "%s: %s", what, pin.NotResumable)
+func notResumable(what, why string) error {
+	return refuse("not_resumable", `a server that keeps no session state can say "resumable": true in its mcp.json`, "%s: %s", what, why)
 }
 
 const (

@@ -163,7 +163,7 @@ func TestNoCredentialIsStoredOrShown(t *testing.T) {
 	}
 	stored, err := os.ReadFile(filepath.Join(f.dir, ".ctx", "data", "ctx.sqlite"))
 	all := string(stored) + shown.String() + run.Detail
-	if err != nil || strings.Contains(all, apiKey) || !strings.Contains(all, "the key is [redacted]") || run.Detail != "bad key [redacted]" {
+	if err != nil || strings.Contains(all, apiKey) || !strings.Contains(all, "the key is [redacted by agt]") || run.Detail != "bad key [redacted by agt]" {
 		t.Errorf("the key got out, or nothing was stored (%v): %q, %q", err, shown.String(), run.Detail)
 	}
 }

@@ -74,17 +74,22 @@ func (p Project) CheckDataDir() error {
 		return refuse("it is a symlink", "remove the link; agt makes the folder again")
 	case !info.IsDir():
 		return refuse("it is not a folder", "remove it; agt makes the folder again")
-	case tracked(dir):
+	case Tracked(dir):
 		return refuse("it is tracked by git", "run `git rm -r .ctx/data`, with --cached if the runs in it are your own")
 	}
 	return nil
 }
 
-// tracked reports whether the nearest repository tracks anything below dir.
-func tracked(dir string) bool {
-	for top := dir; ; top = filepath.Dir(top) {
+// Tracked reports whether the nearest git repository tracks the file that an
+// absolute path leads to, or anything in that folder. It starts no program.
+func Tracked(name string) bool {
+	name, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return false
+	}
+	for top := name; ; top = filepath.Dir(top) {
 		if gitDir, ok := gitDirOf(top); ok {
-			prefix := strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(dir, top))+"/", "/")
+			prefix := strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(name, top))+"/", "/")
 			files, _ := os.ReadDir(gitDir) // no folder, nothing tracked
 			return slices.ContainsFunc(files, func(f fs.DirEntry) bool {
 				isIndex := f.Name() == "index" || strings.HasPrefix(f.Name(), "sharedindex.")
@@ -118,7 +123,7 @@ func indexHolds(file, prefix string) bool {
 	}
 	lower := lowerASCII([]byte(prefix))
 	// Before version 4 paths are stored whole, so a search spares the decoding.
-	mentioned := bytes.Contains(lowerASCII(data), lower)
+	mentioned := bytes.Contains(lowerASCII(data), bytes.TrimSuffix(lower, []byte("/")))
 	if version := data[7]; version < 4 && !mentioned {
 		return false
 	}
@@ -127,7 +132,7 @@ func indexHolds(file, prefix string) bool {
 	for _, e := range idx.Entries {
 		base := path.Base(e.Name)
 		placeholder := (base == ".gitignore" || base == ".gitkeep") && len(e.Name) == len(prefix)+len(base)
-		if !placeholder && bytes.HasPrefix(lowerASCII([]byte(e.Name)), lower) {
+		if !placeholder && bytes.HasPrefix(lowerASCII([]byte(e.Name+"/")), lower) {
 			return true
 		}
 	}

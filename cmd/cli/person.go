@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/term"
 
@@ -18,9 +19,8 @@ type person struct {
 	out *render.Printer
 
 	mu sync.Mutex
-	// typed delivers the line being read. A question that is given up leaves it for the next.
-	typed  chan string
-	reader *bufio.Reader
+	// typed delivers each line, from the first question on.
+	typed chan string
 }
 
 // newPerson returns nil unless both streams are terminals.
@@ -28,30 +28,44 @@ func newPerson(in *os.File, out *render.Printer) *person {
 	if !out.IsTerminal() || !term.IsTerminal(int(in.Fd())) {
 		return nil
 	}
-	return &person{in: in, out: out, reader: bufio.NewReader(in)}
+	return &person{in: in, out: out}
 }
 
 // ask returns the answer in lower case; "" at the end of input or of ctx.
 func (p *person) ask(ctx context.Context, question string) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// What was typed for an earlier question answers no later one.
-	if p.typed == nil || len(p.typed) > 0 {
-		typed := make(chan string, 1)
-		p.typed = typed
-		go func() {
-			line, _ := p.reader.ReadString('\n')
-			typed <- line
-		}()
+	if p.typed == nil {
+		p.typed = make(chan string)
+		go p.listen()
+	} else {
+		p.discardTyped()
 	}
 	p.out.Printf("%s ", p.out.Bold(question))
 	select {
 	case line := <-p.typed:
-		p.typed = nil
 		return strings.ToLower(strings.TrimSpace(line))
 	case <-ctx.Done():
 		p.out.Line("")
 		return ""
+	}
+}
+
+func (p *person) listen() {
+	defer close(p.typed)
+	for lines := bufio.NewScanner(p.in); lines.Scan(); {
+		p.typed <- lines.Text()
+	}
+}
+
+// discardTyped keeps a key pressed twice from answering a question that was never seen.
+func (p *person) discardTyped() {
+	for open := true; open; {
+		select {
+		case _, open = <-p.typed:
+		case <-time.After(20 * time.Millisecond):
+			return
+		}
 	}
 }
 

@@ -40,6 +40,7 @@ func scriptParams(dir string) testscript.Params {
 			env.Vars = append(env.Vars, isolated(filepath.Join(env.WorkDir, ".home"))...)
 			repository, err := filepath.Abs(filepath.Join("..", ".."))
 			env.Setenv("REPO", repository)
+			env.Setenv("NEWLINE", "\n")
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

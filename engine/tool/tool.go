@@ -70,6 +70,9 @@ type Preview struct {
 	Notes []string `json:"notes,omitempty"`
 	// NeedsPerson asks for this very call, whatever was allowed or approved ahead.
 	NeedsPerson bool `json:"needs_person,omitempty"`
+	// Edits names the resources that the call changes, as KIND/NAME@VERSION with
+	// the version that each will have. The run is re-pinned to these.
+	Edits []string `json:"-"`
 }
 
 // ErrUncertain marks a call that began and has no definite result. If the

@@ -63,6 +63,9 @@ func (g *Gate) approve(ctx context.Context, t *Tool, req Request, call tool.Call
 	scope := cmp.Or(g.Served, g.Owner.ID+"/"+req.ID)
 	covers := digest.Of(scope, t.Versions(), call.Arguments, preview.Diff)
 	approval, err := g.Owner.Journal().LatestApproval(ctx, covers)
+	if err == nil {
+		err = g.withdraw(ctx, req, approval.ID)
+	}
 	mode := g.Approvals.Mode
 	switch {
 	case err != nil || approval.State == journal.Approved:
@@ -88,6 +91,14 @@ func (g *Gate) approve(ctx context.Context, t *Tool, req Request, call tool.Call
 		return approval, ErrParked
 	}
 	return g.await(ctx, approval)
+}
+
+// withdraw takes back the call's earlier request, unless that is the one to keep.
+func (g *Gate) withdraw(ctx context.Context, req Request, keep string) error {
+	if req.Asked == "" || req.Asked == keep {
+		return nil
+	}
+	return g.Owner.Journal().Withdraw(ctx, req.Asked)
 }
 
 func (g *Gate) request(t *Tool, req Request, call tool.Call, preview tool.Preview, decision policy.Decision) journal.Approval {

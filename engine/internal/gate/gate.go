@@ -4,9 +4,11 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/policy"
@@ -32,6 +34,8 @@ type Request struct {
 	model.Call
 	// ApprovedBy, if set, says how a person has already answered for the tool.
 	ApprovedBy string
+	// Asked is the request for approval that the call has already made, if any.
+	Asked string
 	// Retry says that a person has asked for this very call to be made again.
 	Retry bool
 }
@@ -64,6 +68,18 @@ func (g *Gate) Call(ctx context.Context, tools Tools, req Request) (Outcome, err
 	if decision.Verdict == policy.Deny {
 		return g.finish(ctx, req, &decision, failure(journal.CallDenied, "denied", "", "%s is denied: %s", t.Name, decision.Why()))
 	}
+	if g.Served == "" && !t.ReadOnly() && strings.Contains(req.Arguments, secret.Mask) {
+		return g.finish(ctx, req, nil, failure(journal.CallFailed, "invalid_arguments", "",
+			"%s was not run: its arguments hold a credential or its mask, %s, and would not take effect as meant", t.Name, secret.Mask))
+	}
+	// A person's no outranks whatever was granted since.
+	if req.Asked != "" {
+		if earlier, err := g.Owner.Journal().Approval(ctx, req.Asked); err != nil {
+			return Outcome{}, err
+		} else if earlier.State == journal.Denied {
+			return g.finish(ctx, req, &decision, notApproved(t, decision, earlier))
+		}
+	}
 	call.Agent = g.Owner.Agent
 	var preview tool.Preview
 	if t.impl.Preview != nil {
@@ -76,7 +92,7 @@ func (g *Gate) Call(ctx context.Context, tools Tools, req Request) (Outcome, err
 
 	call.Previewed = preview
 	decision = settle(decision, req, preview)
-	started := journal.Event{Type: journal.EventCallStarted, Call: req.ID, Decision: &decision, SideEffects: !t.ReadOnly(), Edits: t.Edits()}
+	started := journal.Event{Type: journal.EventCallStarted, Call: req.ID, Decision: &decision, SideEffects: !t.ReadOnly(), Edits: preview.Edits}
 	if decision.Verdict == policy.Ask && decision.ApprovedBy == "" {
 		approval, err := g.approve(ctx, t, req, call, preview, decision)
 		if err != nil {
@@ -87,8 +103,8 @@ func (g *Gate) Call(ctx context.Context, tools Tools, req Request) (Outcome, err
 		}
 		started.Approval, decision.ApprovedBy = approval.ID, "approval "+approval.ID
 	}
-	if ctx.Err() != nil {
-		return Outcome{}, context.Cause(ctx)
+	if err := cmp.Or(context.Cause(ctx), g.withdraw(ctx, req, started.Approval)); err != nil {
+		return Outcome{}, err
 	}
 	if err := g.Owner.Append(ctx, started); errors.Is(err, journal.ErrApprovalSpent) {
 		return g.finish(ctx, req, &decision, failure(journal.CallDenied, "denied", "", "%s was not run: %v", t.Name, err))
@@ -96,6 +112,7 @@ func (g *Gate) Call(ctx context.Context, tools Tools, req Request) (Outcome, err
 		return Outcome{}, err
 	}
 
+	req.Asked = ""
 	outcome, err := g.execute(ctx, t, call)
 	if err != nil {
 		return Outcome{}, err
@@ -149,6 +166,9 @@ func run(ctx context.Context, impl tool.Tool, call tool.Call) (result tool.Resul
 const servedResultBytes = 1 << 10
 
 func (g *Gate) finish(ctx context.Context, req Request, decision *policy.Decision, outcome Outcome) (Outcome, error) {
+	if err := g.withdraw(context.WithoutCancel(ctx), req, ""); err != nil {
+		return Outcome{}, err
+	}
 	result := model.Result{CallID: req.ID, Text: outcome.Result.Text, Media: outcome.Result.Media}
 	if err := outcome.Err; err != nil {
 		err.Message, err.Hint = g.Secrets.Redact(err.Message), g.Secrets.Redact(err.Hint)

@@ -90,9 +90,6 @@ func (t *Tool) Versions() map[string]string {
 // ReadOnly reports whether the tool has no side effects.
 func (t *Tool) ReadOnly() bool { return policy.ReadOnly(t.Needs) }
 
-// Edits reports whether the tool may change resource files.
-func (t *Tool) Edits() bool { return slices.Contains(t.Needs, resources.ResourceManagement) }
-
 // prepare validates what a caller wrote, and adds the fixed arguments.
 func (t *Tool) prepare(written string) (tool.Call, error) {
 	arguments, err := decodeObject(written)

@@ -267,3 +267,14 @@ func testCancel(t *testing.T, open func() *Journal) {
 		t.Error("the request did not arrive")
 	}
 }
+
+func TestTimeSpentDeadIsNotActive(t *testing.T) {
+	began := time.Now()
+	run := Fold("a", []Event{
+		{Type: EventCreated, Time: began, Status: Running, Request: &Request{}},
+		{Type: EventStopped, Time: began.Add(time.Hour), Status: Waiting, Reason: ReasonUncertain},
+	})
+	if run.Active != 0 {
+		t.Errorf("active for %s", run.Active)
+	}
+}

@@ -60,7 +60,7 @@ type EventType string
 // The types of event. Their names and JSON forms are a stored format.
 const (
 	EventCreated      EventType = "created"        // Request
-	EventStarted      EventType = "started"        // Grants, OnApproval: a process took the run
+	EventStarted      EventType = "started"        // Grants, Lent, OnApproval: a process took the run
 	EventPinned       EventType = "pinned"         // Pin
 	EventTurn         EventType = "turn"           // Message, Usage
 	EventRequested    EventType = "call_requested" // Call, Tool, Arguments: a call from outside the loop
@@ -83,10 +83,12 @@ type Event struct {
 	Reason string `json:"reason,omitempty"`
 	Text   string `json:"text,omitempty"`
 
-	Request    *Request      `json:"request,omitempty"`
-	Grants     policy.Grants `json:"grants,omitzero"`
-	OnApproval string        `json:"on_approval,omitempty"`
-	Pin        *Pin          `json:"pin,omitempty"`
+	Request *Request      `json:"request,omitempty"`
+	Grants  policy.Grants `json:"grants,omitzero"`
+	// Lent says that Grants are a worker's, and do not stay with the run.
+	Lent       bool   `json:"lent,omitempty"`
+	OnApproval string `json:"on_approval,omitempty"`
+	Pin        *Pin   `json:"pin,omitempty"`
 
 	Message *model.Message `json:"message,omitempty"`
 	Usage   model.Usage    `json:"usage,omitzero"`
@@ -97,8 +99,8 @@ type Event struct {
 	Decision    *policy.Decision `json:"decision,omitempty"`
 	Approval    string           `json:"approval,omitempty"`
 	SideEffects bool             `json:"side_effects,omitempty"`
-	// Edits marks a call that may change resource files.
-	Edits   bool          `json:"edits,omitempty"`
+	// Edits are as in [tool.Preview].
+	Edits   []string      `json:"edits,omitempty"`
 	Outcome CallStatus    `json:"outcome,omitempty"`
 	Result  *model.Result `json:"result,omitempty"`
 }

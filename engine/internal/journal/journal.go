@@ -89,8 +89,8 @@ func (j *Journal) Events(ctx context.Context, id string) ([]Event, error) {
 	return events, err
 }
 
-// Load returns a run as an onlooker sees it, with its log: one that was
-// running and has no owner is interrupted.
+// Load returns a run as an onlooker sees it, with its log: one that has no
+// owner is interrupted if it was running, or waiting with a session that is now gone.
 func (j *Journal) Load(ctx context.Context, id string) (*Run, []Event, error) {
 	// An owner that comes or goes between the two looks is alive at one of them.
 	ownedBefore, err := j.Owned(ctx, id)
@@ -102,7 +102,8 @@ func (j *Journal) Load(ctx context.Context, id string) (*Run, []Event, error) {
 		return nil, nil, err
 	}
 	run := Fold(id, events)
-	if run.Live = ownedBefore; run.Status != Running || run.Live {
+	needsOwner := run.Status == Running || run.Reason == ReasonApproval && run.Pin != nil && run.Pin.NotResumable != ""
+	if run.Live = ownedBefore; !needsOwner || run.Live {
 		return run, events, nil
 	}
 	if run.Live, err = j.Owned(ctx, id); !run.Live {

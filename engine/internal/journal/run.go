@@ -31,7 +31,8 @@ type Run struct {
 	Active time.Duration `json:"-"`
 	// Pin is nil until the run first starts.
 	Pin *Pin `json:"-"`
-	// Edited reports that the run may have changed resources since it was pinned.
+	// Edits are those of all the calls that began; Edited, whether any began since the run was pinned.
+	Edits      []string      `json:"-"`
 	Edited     bool          `json:"-"`
 	Grants     policy.Grants `json:"-"`
 	OnApproval string        `json:"-"`
@@ -73,7 +74,7 @@ func Fold(id string, events []Event) *Run {
 // Apply advances the state by one event.
 func (r *Run) Apply(e Event) {
 	// The gap before these events is time in which no process had the run.
-	if r.Status == Running && e.Type != EventStarted && e.Type != EventResolved {
+	if r.Status == Running && e.Type != EventStarted && e.Type != EventResolved && e.Reason != ReasonUncertain {
 		r.Active += e.Time.Sub(r.UpdatedAt)
 	}
 	r.UpdatedAt = e.Time
@@ -85,7 +86,9 @@ func (r *Run) Apply(e Event) {
 		r.Request, r.CreatedAt, r.Grants = *e.Request, e.Time, e.Grants
 		r.tell(r.Input)
 	case EventStarted:
-		r.Grants, r.OnApproval = r.Grants.With(e.Grants), e.OnApproval
+		if r.OnApproval = e.OnApproval; !e.Lent {
+			r.Grants = r.Grants.With(e.Grants)
+		}
 		r.Abandon()
 	case EventPinned:
 		r.Pin, r.Commit, r.Dirty, r.Edited = e.Pin, e.Pin.Commit, e.Pin.Dirty, false
@@ -138,7 +141,7 @@ func (r *Run) applyToCall(call *Call, e Event) {
 		}
 	case EventCallStarted:
 		call.Status, call.SideEffects, call.Retry = CallRunning, e.SideEffects, false
-		r.Edited = r.Edited || e.Edits
+		r.Edits, r.Edited = append(r.Edits, e.Edits...), r.Edited || len(e.Edits) > 0
 	case EventCallFinished, EventResolved:
 		call.Status, call.Retry = e.Outcome, e.Outcome == CallPending
 		if e.Outcome != CallUncertain {

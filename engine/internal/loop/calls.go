@@ -30,7 +30,7 @@ func (l *Loop) call(ctx context.Context, run *journal.Run, pending []*journal.Ca
 		if i > 0 && (!l.concurrent(call) || !l.concurrent(pending[0])) {
 			break
 		}
-		req := gate.Request{Call: model.Call{ID: call.ID, Tool: call.Tool, Arguments: call.Arguments}, Retry: call.Retry}
+		req := gate.Request{Call: model.Call{ID: call.ID, Tool: call.Tool, Arguments: call.Arguments}, Asked: call.Approval, Retry: call.Retry}
 		if slices.Contains(run.Approved, call.Tool) {
 			req.ApprovedBy = "a person, for the rest of the run"
 		}

@@ -24,7 +24,7 @@ type Loop struct {
 	Tools         gate.Tools
 	Limits        resources.Execution
 	// Reload returns the tools, and a new pin, after the run has changed resources.
-	Reload func(context.Context) (gate.Tools, *journal.Pin, error)
+	Reload func(context.Context, *journal.Run) (gate.Tools, *journal.Pin, error)
 	// OnText, if set, receives the model's text as it arrives.
 	OnText func(string)
 	// Drain, once closed, interrupts the run before its next turn or call.
@@ -74,7 +74,7 @@ func (l *Loop) mayGoOn(ctx context.Context, run *journal.Run) error {
 // reload takes up the run's own edits of resources. If they do not load, the
 // run keeps its tools and its pin.
 func (l *Loop) reload(ctx context.Context, run *journal.Run) error {
-	tools, pin, err := l.Reload(ctx)
+	tools, pin, err := l.Reload(ctx, run)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

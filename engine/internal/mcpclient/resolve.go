@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/agt/agt/engine/internal/proc"
+	"github.com/agt/agt/engine/internal/secret"
 	"github.com/agt/agt/resources"
 )
 
@@ -42,7 +43,7 @@ func (d *dialer) resolveCommand() error {
 		if err != nil {
 			return err
 		}
-		if namesCredential(name) && !filepath.IsAbs(value) {
+		if namesCredential(name) && secret.Plausible(value) {
 			d.secrets.credential(value)
 		}
 		c.env = append(c.env, name+"="+value)

@@ -4,16 +4,35 @@ package secret
 import (
 	"encoding/json"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 )
 
-// Mask stands in for a credential.
-const Mask = "[redacted]"
+// Mask stands in for a credential. It is unlike anything in users' own text,
+// because a call with side effects may not contain it.
+const Mask = "[redacted by agt]"
 
-// minLength keeps placeholder keys, such as "none" or "ollama", from masking ordinary words.
-const minLength = 7
+const (
+	// minLength keeps placeholder keys, such as "none" or "ollama", from masking ordinary words.
+	minLength = 7
+	// maxWord is the longest run of small letters that is taken for a word, such as "postgres".
+	maxWord = 8
+	// minHalved is the length from which half of a credential is unlike any other text.
+	minHalved = 24
+)
+
+// Plausible reports whether a value is worth masking when only its name suggests
+// a credential. Masking a word or a path would garble all text that has it.
+func Plausible(value string) bool {
+	if len(value) <= maxWord && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == "" {
+		return false
+	}
+	_, err := os.Stat(filepath.Dir(value))
+	return !filepath.IsAbs(value) || filepath.Dir(value) == string(filepath.Separator) || err != nil
+}
 
 // Set holds the credential values seen so far. The zero Set is ready, and
 // safe for concurrent use.
@@ -29,9 +48,14 @@ func (s *Set) Add(value string) {
 		return
 	}
 	quoted, _ := json.Marshal(value)
+	forms := []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value)}
+	// Output that is cut in the middle of a credential then keeps less than half of it.
+	if half := len(value) / 2; len(value) >= minHalved && !strings.ContainsAny(value, ": ") {
+		forms = append(forms, value[:half], value[half:])
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, form := range []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value)} {
+	for _, form := range forms {
 		if !slices.Contains(s.values, form) {
 			s.values = append(s.values, form)
 		}
@@ -43,8 +67,8 @@ func (s *Set) Add(value string) {
 func (s *Set) AddEnviron(environ []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		switch strings.ToUpper(name[strings.LastIndexByte(name, '_')+1:]) {
-		case "KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD":
+		endsIn := func(word string) bool { return strings.HasSuffix(strings.ToUpper(name), word) }
+		if slices.ContainsFunc([]string{"_KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD"}, endsIn) && Plausible(value) {
 			s.Add(value)
 		}
 	}

@@ -2,18 +2,24 @@ package secret
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"testing"
 )
 
 func TestRedact(t *testing.T) {
 	var set Set
-	set.AddEnviron([]string{"SERVICE_TOKEN=open sesame\"", "PIN_KEY=12345678", "OLLAMA_KEY=ollama", "KEY_PATH=/somewhere/else"})
+	keyFile := filepath.Join(t.TempDir(), "id")
+	set.AddEnviron([]string{"SERVICE_TOKEN=open sesame\"", "PIN_KEY=12345678", "OLLAMA_KEY=ollama", "KEY_PATH=/somewhere/else",
+		"PGPASSWORD=correct-horse", "POSTGRES_PASSWORD=postgres", "SSH_KEY=" + keyFile, "LONG_KEY=0123456789abcdefghijklmnopqrst"})
 	for text, want := range map[string]string{
-		`got open sesame"`:          "got " + Mask,
-		`{"a":"open sesame\""}`:     `{"a":"` + Mask + `"}`,
-		"?t=open+sesame%22":         "?t=" + Mask,
-		"ollama in /somewhere/else": "ollama in /somewhere/else",
+		`got open sesame"`:           "got " + Mask,
+		`{"a":"open sesame\""}`:      `{"a":"` + Mask + `"}`,
+		"correct-horse":              Mask,
+		"image: postgres " + keyFile: "image: postgres " + keyFile,
+		"0123456789abcdefg[cut]":     Mask + "fg[cut]",
+		"?t=open+sesame%22":          "?t=" + Mask,
+		"ollama in /somewhere/else":  "ollama in /somewhere/else",
 	} {
 		if got := set.Redact(text); got != want {
 			t.Errorf("Redact(%q) = %q, want %q", text, got, want)
