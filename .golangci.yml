@@ -16,6 +16,10 @@ linters:
     - usestdlibvars
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Kong allows a tag to be repeated, and a command may have several examples.
+      - linters: [staticcheck]
+        text: 'duplicate struct tag "example"'
 
 issues:
   max-issues-per-linter: 0

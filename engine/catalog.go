@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/agt/agt/engine/internal/authority"
 	"github.com/agt/agt/engine/internal/builtin"
 	"github.com/agt/agt/engine/tool"
 	"github.com/agt/agt/layering"
@@ -35,7 +37,12 @@ func (e *Engine) implementations(snapshot *layering.Snapshot) []tool.Tool {
 
 // protected returns what file tools must not write: the files that say what agents may do.
 func (e *Engine) protected() []string {
-	paths := append(e.project.ResourceDirs(), e.project.ConfigFile)
+	paths := append(e.project.ResourceDirs(), e.project.ConfigFile, e.project.Abs("config/ctx.toml"))
+	for _, name := range authority.Programs(e.Snapshot()) {
+		if info, err := os.Stat(e.project.Abs(name)); err == nil && !info.IsDir() {
+			paths = append(paths, e.project.Abs(name))
+		}
+	}
 	for _, entry := range e.Snapshot().Entries {
 		for _, file := range entry.Files {
 			paths = append(paths, e.project.Abs(file))

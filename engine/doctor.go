@@ -53,7 +53,7 @@ func (e *Engine) Doctor(ctx context.Context) []Check {
 	for _, alias := range slices.Sorted(maps.Keys(snapshot.Config.Models)) {
 		m := snapshot.Config.Models[alias]
 		_, err := e.newModel(m)
-		checks = append(checks, passed("model "+alias, "%s", strings.TrimSpace(m.Provider+" "+m.Model)).or(err))
+		checks = append(checks, passed("model "+alias, "%s", resources.Mask(strings.Join(strings.Fields(m.Provider+" "+m.Model+" "+m.BaseURL), " "))).or(err))
 	}
 	for _, ref := range slices.Sorted(maps.Keys(snapshot.Servers)) {
 		if server := snapshot.Servers[ref]; !server.Disabled {

@@ -67,6 +67,8 @@ type Engine struct {
 	secrets  func() *secret.Set
 	lua      *lua.Runner
 	manager  *manage.Manager
+	// syncers counts the watchers that keep the index up to date.
+	syncers atomic.Int32
 
 	mu      sync.Mutex
 	opened  *journal.Journal

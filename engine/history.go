@@ -39,15 +39,26 @@ func (h History) Diff(ctx context.Context, revision string) ([]history.Change, e
 // a revision. It leaves out the host's policy and layers, so the answer is the
 // same on every machine.
 func (h History) Authority(ctx context.Context, revision string) ([]AuthorityChange, error) {
-	state := func(root fs.FS) *authority.State {
-		return authority.Of(h.engine.project.LoadShared(root, h.engine.catalog), root)
-	}
-	var before *authority.State
-	if err := h.repo().At(ctx, revision, func(root fs.FS) error { before = state(root); return nil }); err != nil {
+	ignoreFiles, err := h.repo().Changed(ctx, revision, "**/.gitignore")
+	if err != nil {
 		return nil, err
 	}
-	now := authority.Of(h.engine.project.LoadShared(nil, h.engine.catalog), h.repo().Worktree(ctx))
+	var before *authority.State
+	err = h.repo().At(ctx, revision, func(root fs.FS) error {
+		before = authority.Of(h.engine.project.LoadShared(root, h.engine.catalog), root, ignoreFiles...)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	now := authority.Of(h.engine.project.LoadShared(nil, h.engine.catalog), h.repo().Worktree(ctx), ignoreFiles...)
 	return authority.Diff(before, now), nil
+}
+
+// Programs lists the files that resources' commands name and that differ from
+// the current commit. They are no resources, so Commit leaves them to git.
+func (h History) Programs(ctx context.Context) ([]string, error) {
+	return h.repo().Uncommitted(ctx, authority.Programs(h.engine.onDisk()))
 }
 
 // Log lists the commits that changed resources, newest first: those that match

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/agt/agt/engine/internal/digest"
 	"github.com/agt/agt/engine/internal/trust"
@@ -30,7 +32,8 @@ func (k Knowledge) snapshot() *layering.Snapshot {
 	return k.engine.Snapshot()
 }
 
-// Search returns the best matches from the index as it is.
+// Search returns the best matches from the index as it is. A query that names
+// no mode is answered by keyword, with a warning, if it cannot be embedded.
 func (k Knowledge) Search(ctx context.Context, query index.Query) (results []index.Result, err error) {
 	if query.Sources, err = k.resolve(query.Sources); err != nil {
 		return nil, err
@@ -39,7 +42,37 @@ func (k Knowledge) Search(ctx context.Context, query index.Query) (results []ind
 	if err != nil {
 		return nil, err
 	}
-	return ix.Search(ctx, query)
+	results, err = ix.Search(ctx, query)
+	if errors.Is(err, index.ErrEmbedding) && query.Mode == "" && ctx.Err() == nil {
+		k.engine.warn(err.Error())
+		query.Mode = "keyword"
+		results, err = ix.Search(ctx, query)
+	}
+	if err != nil || len(results) > 0 {
+		return results, err
+	}
+	// No match must not pass for no evidence where there is no index.
+	missing, err := k.neverSynced(ctx, query.Sources)
+	if len(missing) == 0 {
+		return results, err
+	}
+	if local := k.local(missing); k.engine.syncers.Load() > 0 && len(local) > 0 {
+		if _, err := k.Sync(ctx, index.SyncOptions{Sources: local, KeywordOnly: true}); err == nil {
+			return ix.Search(ctx, query)
+		}
+	}
+	k.engine.warn(strings.Join(missing, ", ") + " was not searched, because it has no index: run `agt sync`")
+	return results, nil
+}
+
+func (k Knowledge) neverSynced(ctx context.Context, among []string) (names []string, err error) {
+	statuses, err := k.Sources(ctx)
+	for _, status := range statuses {
+		if status.SyncedAt.IsZero() && slices.Contains(k.orAll(among), status.Name) {
+			names = append(names, status.Name)
+		}
+	}
+	return names, err
 }
 
 // Get returns a document by its id or its path, from sources if there are any.
@@ -86,38 +119,49 @@ func (k Knowledge) Sync(ctx context.Context, options index.SyncOptions) (report 
 	return ix.Sync(ctx, options)
 }
 
-// SyncNew syncs those of options' sources that have never been synced.
+// SyncNew syncs those of options' sources that have never been synced. If it
+// names none, one that lacks trust is passed over with a warning, unless all do.
 func (k Knowledge) SyncNew(ctx context.Context, options index.SyncOptions) error {
 	wanted, err := k.resolve(options.Sources)
 	if err != nil {
 		return err
 	}
-	statuses, err := k.Sources(ctx)
-	if err != nil {
+	if len(k.orAll(nil)) == 0 {
+		_, err := k.Sync(ctx, options) // which says why there is none
 		return err
 	}
-	if len(statuses) == 0 {
-		_, err := k.Sync(ctx, options)
+	if options.Sources, err = k.neverSynced(ctx, wanted); err != nil {
 		return err
 	}
-	options.Sources = nil
-	for _, status := range statuses {
-		if status.SyncedAt.IsZero() && slices.Contains(k.orAll(wanted), status.Name) {
-			options.Sources = append(options.Sources, status.Name)
-		}
+	trusted := func(name string) bool { return k.engine.Trust().covers(k.trustItems([]string{name})...) }
+	if len(wanted) == 0 && slices.ContainsFunc(k.orAll(nil), trusted) {
+		options.Sources = slices.DeleteFunc(options.Sources, func(name string) bool {
+			if !trusted(name) {
+				k.engine.warn(name + " is left out until you trust it: run `agt trust`")
+			}
+			return !trusted(name)
+		})
 	}
-	if len(options.Sources) > 0 {
+	return k.syncForSearch(ctx, options)
+}
+
+// syncForSearch syncs the sources that options names, and only warns if embedding fails.
+func (k Knowledge) syncForSearch(ctx context.Context, options index.SyncOptions) error {
+	if len(options.Sources) == 0 {
+		return nil
+	}
+	_, err := k.Sync(ctx, options)
+	if errors.Is(err, index.ErrEmbedding) {
+		k.engine.warn(err.Error())
+		options.KeywordOnly = true
 		_, err = k.Sync(ctx, options)
 	}
 	return err
 }
 
 // Refresh brings the filesystem sources up to date: those among sources, if there are any.
-func (k Knowledge) Refresh(ctx context.Context, sources ...string) (err error) {
-	if local := k.local(sources); len(local) > 0 {
-		_, err = k.Sync(ctx, index.SyncOptions{Sources: local})
-	}
-	return err
+func (k Knowledge) Refresh(ctx context.Context, sources ...string) error {
+	return k.syncForSearch(ctx, index.SyncOptions{Sources: k.local(sources)})
 }
 
 func (k Knowledge) local(sources []string) []string {

@@ -53,6 +53,8 @@ func (e *Engine) Watch(ctx context.Context, options WatchOptions, handle func(Wa
 	run := watch.Options{Loader: &layering.Loader{Project: e.project, Catalog: e.catalog, KeepLastGood: true}, Files: w.files}
 	if !options.NoSync {
 		run.Sources = w.sources
+		e.syncers.Add(1)
+		defer e.syncers.Add(-1)
 	}
 	return watch.Run(ctx, run, func(event watch.Event) { w.take(ctx, event) })
 }
@@ -81,7 +83,7 @@ type watcher struct {
 // files are those beside the resources that decide what a call may do.
 func (w *watcher) files(snapshot *layering.Snapshot) []string {
 	policy := filepath.Join(w.engine.project.GlobalDir, "policy.toml")
-	return append(authority.Programs(snapshot), policy, w.engine.Trust().store().Path())
+	return append(authority.Programs(snapshot), ".gitignore", policy, w.engine.Trust().store().Path())
 }
 
 func (w *watcher) sources(snapshot *layering.Snapshot) (sources []watch.Source) {
@@ -101,20 +103,17 @@ func (w *watcher) take(ctx context.Context, event watch.Event) {
 		e.warn(withHint(event.Problem))
 	}
 	if event.Kind == watch.Documents {
-		w.mu.Lock()
-		w.stale = append(w.stale, event.Sources...)
-		w.mu.Unlock()
-		select {
-		case w.wake <- struct{}{}:
-		default:
-		}
+		w.markStale(event.Sources...)
 		return
 	}
 	e.snapshot.Store(event.Snapshot)
 	if event.Kind == watch.Ready && !w.options.NoSync {
 		for _, name := range e.Knowledge().local(nil) {
-			w.sync(ctx, name)
+			_, _ = w.sync(ctx, name, true)
 		}
+	}
+	if !w.options.NoSync {
+		defer w.markStale()
 	}
 	report := WatchEvent{
 		Event: string(event.Kind), Changed: event.Changed,
@@ -130,44 +129,19 @@ func (w *watcher) take(ctx context.Context, event watch.Event) {
 	w.emit(report)
 }
 
+func (w *watcher) markStale(sources ...string) {
+	w.mu.Lock()
+	w.stale = append(w.stale, sources...)
+	w.mu.Unlock()
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
 func (w *watcher) emit(event WatchEvent) {
 	event.Changed, event.Diagnostics = append([]watch.Change{}, event.Changed...), w.engine.Resources().Validate()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.handle(event)
-}
-
-func (w *watcher) syncWhenWoken(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-w.wake:
-		}
-		w.mu.Lock()
-		stale := slices.Compact(slices.Sorted(slices.Values(w.stale)))
-		w.stale = nil
-		w.mu.Unlock()
-		for _, name := range stale {
-			if report := w.sync(ctx, name); report.Added+report.Updated+report.Removed > 0 {
-				w.emit(WatchEvent{Event: "synced", Sync: &report})
-			}
-		}
-	}
-}
-
-// sync asks for no trust, and warns of a failure: watching goes on.
-func (w *watcher) sync(ctx context.Context, name string) (report index.SyncReport) {
-	knowledge := Knowledge{engine: w.engine, pinned: w.engine.Snapshot()}
-	if knowledge.pinned.Config.Connectors[name] == nil {
-		return report
-	}
-	err := w.engine.Trust().check(knowledge.trustItems([]string{name})...)
-	if err == nil {
-		report, err = knowledge.Sync(ctx, index.SyncOptions{Sources: []string{name}})
-	}
-	if err != nil && ctx.Err() == nil {
-		w.engine.warn(name + " is not up to date: " + withHint(err))
-	}
-	return report
 }

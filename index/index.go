@@ -23,6 +23,9 @@ var (
 	// ErrNotFound means that no document has the id, in the sources that were asked.
 	ErrNotFound = errors.New("no such document: use an id or a source_id from a search result, and run `agt sync` if the file is new")
 
+	// ErrEmbedding means that the Embedder failed. Keyword search works regardless.
+	ErrEmbedding = errors.New("embedding failed")
+
 	// ErrNoEmbeddings means that semantic or hybrid search was asked for without an Embedder.
 	ErrNoEmbeddings = errors.New(`semantic and hybrid search need embeddings: set provider = "openai" or "ollama", and model, under [embedding] in config.toml, then run ` + "`agt sync`")
 )

@@ -27,8 +27,8 @@ type Query struct {
 	Text string
 	// Sources names the sources to search. Empty means all.
 	Sources []string
-	// Mode is "keyword", "semantic" or "hybrid". Empty means hybrid if there are
-	// embeddings, and otherwise keyword.
+	// Mode is "keyword", "semantic" or "hybrid". Empty means hybrid if all that is
+	// searched has embeddings, and otherwise keyword.
 	Mode string
 	// Limit is the most results. Zero means Retrieval.FinalLimit.
 	Limit int
@@ -154,7 +154,7 @@ type search struct {
 func (s *search) run(ctx context.Context) (groups []rank.Group, err error) {
 	if s.query.Mode == "" {
 		s.query.Mode = modeKeyword
-		if s.corpus.HasVectors() {
+		if s.corpus.AllEmbedded() {
 			s.query.Mode = modeHybrid
 		}
 	}
@@ -183,7 +183,7 @@ func (s *search) semantic(ctx context.Context) ([]rank.Hit, error) {
 	}
 	query, err := s.index.queries.embed(ctx, s.index.cfg.Embedder, s.query.Text)
 	if err != nil {
-		return nil, fmt.Errorf("cannot embed the query (keyword mode works without): %w", err)
+		return nil, fmt.Errorf("only keyword search works, because the query's %w: %w", ErrEmbedding, err)
 	}
 	return s.corpus.Semantic(query, s.cut(s.CandidateVector))
 }

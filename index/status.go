@@ -19,6 +19,8 @@ type SourceStatus struct {
 	SyncedAt  time.Time `json:"synced_at,omitzero"` // zero if there is no usable index
 	Healthy   bool      `json:"healthy"`
 	Problem   string    `json:"problem,omitempty"` // what is wrong, and what to do
+	// Unembedded says that Problem is only that some embeddings are missing.
+	Unembedded bool `json:"-"`
 }
 
 // Sources describes every configured source. It uses no network.
@@ -67,7 +69,7 @@ func (x *Index) status(s *source) SourceStatus {
 	case m.Selection != s.selection() || m.Chunking != x.cfg.Chunking.key():
 		status.Problem = "its settings have changed: run `agt sync`"
 	case len(x.unembedded(dir, m)) > 0:
-		status.Problem = "some of it has no embeddings yet: run `agt sync`"
+		status.Problem, status.Unembedded = "some of it has no embeddings yet: run `agt sync`", true
 	}
 	status.Healthy = status.Problem == ""
 	return status

@@ -18,6 +18,8 @@ type SyncOptions struct {
 	Sources []string
 	// Full reads and indexes every file again. Cached embeddings are still reused.
 	Full bool
+	// KeywordOnly leaves embedding to a later sync.
+	KeywordOnly bool
 	// DryRun reports what would change, and changes nothing.
 	DryRun bool
 	// Progress, if set, is called often, from the goroutine that called Sync.
@@ -114,11 +116,14 @@ func (x *Index) syncSource(ctx context.Context, s *source, opts SyncOptions) (Sy
 		}
 		return SyncReport{}, err
 	}
-	if opts.DryRun {
+	if r := u.report; r.Added+r.Updated+r.Unchanged+r.Skipped == 0 {
+		u.report.Warnings = append(r.Warnings, FileNote{Source: s.Name, Path: s.Name, Reason: "it has no files; globs match whole paths, such as docs/**/*.md"})
+	}
+	if opts.DryRun || opts.KeywordOnly {
 		return u.report, nil
 	}
 	if err := x.embed(ctx, s, u.next, opts.Progress); err != nil {
-		return u.report, fmt.Errorf("keyword search is up to date, but embedding failed: %w", err)
+		return u.report, fmt.Errorf("keyword search is up to date, but %w: %w", ErrEmbedding, err)
 	}
 	return u.report, nil
 }

@@ -28,14 +28,17 @@ func (p Project) LoadFS(root fs.FS, catalog Catalog, changes ...Change) *Snapsho
 
 // LoadShared loads from root only what every clone has, so that the result is
 // the same on every machine. It leaves out the global layer and
-// config.local.toml, and accepts references to what they might define. A nil
+// a config.local.toml that git does not track, and accepts references to what they might define. A nil
 // root is the disk.
 func (p Project) LoadShared(root fs.FS, catalog Catalog) *Snapshot {
 	p.UseGlobal = false
-	local := []Change{{File: p.File(resources.LayerProject, localFile)}}
-	files := newOverlay(newDisk(p), local)
+	var hidden []Change
+	if local := p.File(resources.LayerProject, localFile); root == nil && !Tracked(p.Abs(local)) {
+		hidden = []Change{{File: local}}
+	}
+	files := newOverlay(newDisk(p), hidden)
 	if root != nil {
-		files = newOverlay(standIn{root, newDisk(p)}, local)
+		files = newOverlay(standIn{root, newDisk(p)}, hidden)
 	}
 	s := p.scan(files, &cache{})
 	s.shared = true

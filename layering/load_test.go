@@ -56,10 +56,10 @@ func TestLoad(t *testing.T) {
 			`.ctx/tools/t.toml:3:18: error: unknown implementation "builtin.retrieval.serch" | did you mean "builtin.retrieval.search"?`,
 		}},
 		{"unknown references", files{
-			".ctx/agents/a.toml":        agent("a", `model = "defualt"`, `tools = ["serch", "builtin.retrieval.search", "mcp.x"]`, `mcps = ["x", "gone"]`),
+			".ctx/agents/a.toml":        agent("a", `model = "defaullt"`, `tools = ["serch", "builtin.retrieval.search", "mcp.x"]`, `mcps = ["x", "gone"]`),
 			".ctx/mcps/team/x/mcp.json": server("x", ""),
 		}, "mcp/team/x", []string{
-			`a.toml:3:9: error: unknown model "defualt" | did you mean "default"?`,
+			`a.toml:3:9: error: unknown model "defaullt" | did you mean "default"?`,
 			`a.toml:4:10: error: unknown tool "serch" | did you mean "search"?`,
 			`is an implementation, not a tool | list "search"`,
 			`"mcp.x" names no tool`,

@@ -67,7 +67,7 @@ func TestLoadOtherTrees(t *testing.T) {
 		".ctx/config.local.toml": {Data: []byte(inline)},
 	}
 	expect(t, p.LoadFS(tree, catalog()), "agent/a profile/p tool/t", "comes from your global layer")
-	expect(t, p.LoadShared(tree, catalog()), "agent/a")
+	expect(t, p.LoadShared(tree, catalog()), "agent/a profile/p")
 	expect(t, p.LoadChanged([]layering.Change{
 		{File: ".ctx/agents/disk.toml"},
 		{File: "mcps/new/f/mcp.json", Data: []byte(server("f", ""))},

@@ -180,7 +180,7 @@ func (s *scanner) scriptCandidates(d *definition, written, folder string) []stri
 		return []string{filepath.ToSlash(beside)}
 	}
 	var files []string
-	for _, abs := range []string{against(s.project.Root, written), beside} {
+	for _, abs := range []string{against(s.project.Root, written), beside, against(filepath.Join(s.project.Root, ".ctx"), written)} {
 		if within(s.project.Root, abs) {
 			files = append(files, s.project.rel(abs))
 		}

@@ -45,9 +45,10 @@ func cutReference(text string) (before, inside, after string, found bool) {
 	const maxNesting = 8
 	before, rest, _ := strings.Cut(text, "${")
 	for i, depth := 0, 1; i < len(rest) && depth <= maxNesting; i++ {
-		if rest[i] == '{' {
+		switch rest[i] {
+		case '{':
 			depth++
-		} else if rest[i] == '}' {
+		case '}':
 			if depth--; depth == 0 {
 				return before, rest[:i], rest[i+1:], true
 			}

@@ -38,6 +38,12 @@ func checkFormat(format, text string) (problem, hint string) {
 			return "the value cannot hold a line break", ""
 		}
 	case "glob":
+		if strings.HasPrefix(text, "!") {
+			return fmt.Sprintf(`%q would match only names that begin with "!"`, text), "a glob cannot be negated: put it in the list that excludes, or write \\! for such a name"
+		}
+		if strings.HasPrefix(text, "/") {
+			return fmt.Sprintf("%q would match nothing", text), `globs are relative: leave out the first "/"`
+		}
 		if text == "" || !doublestar.ValidatePattern(text) {
 			return fmt.Sprintf("%q is not a valid glob", text), `close every [ and {, and separate folders with "/"`
 		}

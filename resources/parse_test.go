@@ -93,7 +93,7 @@ func TestDiagnostics(t *testing.T) {
 	const schedule = "[schedule]\nname = 's'\nagent = 'a'\ninput = 'i'\n"
 	for _, tc := range []struct{ file, text, want string }{
 		{"agent.toml", "", "1:1 error: missing table [agent] (agent: What the agent is and what it may use.)"},
-		{"agent.toml", "[agent]\nnmae = 'a'", `2:1 error: unknown key "nmae" in [agent] (did you mean "name"?)`},
+		{"agent.toml", "[agent]\nnamee = 'a'", `2:1 error: unknown key "namee" in [agent] (did you mean "name"?)`},
 		{"agent.toml", agent + "max_turns = 3", `3:1 error: unknown key "max_turns" in [agent] ("max_turns" belongs in [agent.execution])`},
 		{"agent.toml", agent + "[prompt]\nzzz = 1", `4:1 error: unknown key "zzz" in [prompt] (the keys here are system)`},
 		{"agent.toml", agent + "tools = 'get'", `3:9 error: agent.tools must be a list, not "get" (put it in brackets: ["get"])`},
@@ -203,7 +203,7 @@ func BenchmarkParse(b *testing.B) {
 		src := sourceOf(file, sample(b, file))
 		b.Run(file, func(b *testing.B) {
 			for b.Loop() {
-				parse(src)
+				_, _, _ = parse(src)
 			}
 		})
 	}

@@ -24,7 +24,7 @@ func levels() [][]string {
 		{"layering/history", "layering/watch"},
 		{"engine/model"},
 		{"engine/tool", "engine/profile", "engine/enginetest"},
-		internal("engine", "digest secret proc policy wire"),
+		internal("engine", "digest secret proc program policy wire"),
 		internal("engine", "trust authority journal"),
 		internal("engine", "manage"),
 		// The adapters share a level, so that none imports another.

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
+	"github.com/agt/agt/layering"
+	"github.com/agt/agt/resources"
 )
 
 // app is what a command's Run method gets. A Run method that also takes an
@@ -54,6 +57,21 @@ func (a *app) close() {
 			a.warn(err.Error())
 		}
 	}
+}
+
+// expectProject warns where there is no project. For a check that would
+// otherwise pass for ever in the wrong folder, it fails.
+func (a *app) expectProject(e *engine.Engine, isCheck bool) error {
+	snapshot := e.Snapshot()
+	if _, err := os.Stat(snapshot.Project.Dir); err == nil || slices.ContainsFunc(snapshot.Entries, func(entry layering.Entry) bool { return entry.Layer == resources.LayerProject }) {
+		return nil
+	}
+	err := &resources.Error{Code: "not_found", Message: "there is no agt project in or above " + snapshot.Project.Root, Hint: "name its folder with -C, or run `agt init`"}
+	if isCheck {
+		return err
+	}
+	a.warn(err.Message)
+	return nil
 }
 
 // path resolves a path from the command line against -C.

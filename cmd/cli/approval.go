@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -37,10 +38,8 @@ func (f callFlags) options(a *app) (engine.CallOptions, error) {
 	}
 	if f.NonInteractive {
 		a.person = nil
-		if f.OnApproval == "ask" {
+		if options.OnApproval = cmp.Or(f.OnApproval, "deny"); f.OnApproval == "ask" {
 			return options, usage("--non-interactive and --on-approval ask do not go together")
-		} else if f.OnApproval == "" {
-			options.OnApproval = "deny"
 		}
 	}
 	if a.person != nil {

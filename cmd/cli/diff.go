@@ -40,6 +40,9 @@ func (c diffCmd) Run(a *app, e *engine.Engine) error {
 
 func (c diffCmd) authority(a *app, e *engine.Engine) error {
 	changes, err := e.History().Authority(a.ctx, c.Revision)
+	if err == nil && len(changes) == 0 {
+		err = a.expectProject(e, c.FailOnWiden)
+	}
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/agt/agt/cmd/internal/clients"
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
@@ -62,6 +64,9 @@ func (c mcpExportCmd) Run(a *app, e *engine.Engine) error {
 			a.err.Hint("run `agt mcp export " + c.Client + "`")
 		default:
 			p.Line("Updated %s: %s", p.Cyan(file), join(export.Changed))
+			if len(old) > 0 {
+				a.err.Diff(resources.Mask(udiff.Unified("a/"+file, "b/"+file, string(old), string(export.Data))))
+			}
 		}
 		for _, note := range export.Notes {
 			a.err.Line("%s %s", a.err.Dim("note:"), note)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,7 +49,7 @@ type statusCmd struct{}
 
 func (statusCmd) Run(a *app, e *engine.Engine) error {
 	changes, err := e.History().Status(a.ctx)
-	if err != nil {
+	if err = cmp.Or(err, a.expectProject(e, false)); err != nil {
 		return err
 	}
 	result := struct {
@@ -61,6 +62,7 @@ func (statusCmd) Run(a *app, e *engine.Engine) error {
 			result.Invalid = append(result.Invalid, entry.ID)
 		}
 	}
+	defer a.warnOfPrograms(e)
 	return a.print(result, func(p *render.Printer) {
 		if len(changes) == 0 {
 			p.Line("Every resource is as committed.")
@@ -77,6 +79,12 @@ func (statusCmd) Run(a *app, e *engine.Engine) error {
 	})
 }
 
+func (a *app) warnOfPrograms(e *engine.Engine) {
+	if files, _ := e.History().Programs(a.ctx); len(files) > 0 { // the command has met any error first
+		a.warn("a resource's command names " + join(files) + ", which you have yet to commit with git")
+	}
+}
+
 type commitCmd struct {
 	Message string `short:"m" required:"" placeholder:"TEXT" help:"The commit message."`
 }
@@ -86,6 +94,11 @@ func (c commitCmd) Run(a *app, e *engine.Engine) error {
 	if err != nil {
 		return err
 	}
+	defer a.warnOfPrograms(e)
+	// Such as that of a literal credential, while there is still time not to push it.
+	defer a.err.Diagnostics(slices.DeleteFunc(e.Resources().Validate(), func(d resources.Diagnostic) bool {
+		return !slices.ContainsFunc(commit.Changes, func(c history.Change) bool { return c.ID == d.Resource })
+	}))
 	return a.print(commit, func(p *render.Printer) {
 		p.Line("%s %s", p.Yellow(render.Short(commit.Hash)), commit.Subject)
 		printChanges(p, commit.Changes)

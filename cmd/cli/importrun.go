@@ -135,6 +135,8 @@ func (im *importRun) printItem(p *render.Printer, item *imported) {
 	switch {
 	case item.Status == "unchanged":
 		p.Line("Unchanged %s %s", name, from)
+	case item.Status == "kept" && im.kind == resources.KindMCP:
+		p.Line("%s %s as it is: %s defines it differently; `agt mcp update %s --file FILE` replaces it", p.Yellow("Kept"), name, item.From, item.Name)
 	case item.Status == "kept":
 		p.Line("%s %s as it is: %s defines it differently; delete it to import that", p.Yellow("Kept"), name, item.From)
 	case item.Status == "failed":

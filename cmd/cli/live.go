@@ -60,6 +60,9 @@ func printEnding(p *render.Printer, run *engine.Run) {
 			p.Line("%s %s %s", p.Yellow("needs approval:"), call.Tool, render.Brief(call.Arguments, 200))
 		}
 	}
+	if run.Status == "completed" && strings.TrimSpace(run.Output) == "" && run.Turns > 0 {
+		p.Line("%s the model ended with an empty answer", p.Yellow("warning:"))
+	}
 	status := p.Status(run.Status)
 	if run.Reason != "" && run.Reason != string(run.Status) {
 		status = render.Sprintf("%s (%s)", status, run.Reason)

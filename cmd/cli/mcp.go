@@ -39,7 +39,7 @@ type serverArg struct {
 }
 
 func (s serverArg) ref() string {
-	if s.Category == "" {
+	if s.Category == "" || strings.HasPrefix(s.Ref, s.Category+"/") {
 		return s.Ref
 	}
 	return s.Category + "/" + s.Ref

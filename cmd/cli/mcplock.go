@@ -30,6 +30,11 @@ func (c mcpLockCmd) refs(e *engine.Engine) (refs []string) {
 
 func (c mcpLockCmd) Run(a *app, e *engine.Engine) error {
 	refs := c.refs(e)
+	if len(refs) == 0 {
+		if err := a.expectProject(e, c.Check); err != nil {
+			return err
+		}
+	}
 	for _, ref := range refs {
 		if err := e.Servers().RequireTrust(a.ctx, ref); err != nil {
 			return err

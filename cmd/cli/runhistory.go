@@ -36,7 +36,7 @@ func (c agentHistoryCmd) Run(a *app, e *engine.Engine) error {
 
 const day = 24 * time.Hour
 
-// age is a duration that can also be given in days or weeks.
+// age is a duration that can also be given in days or weeks, or as the date that it reaches back to.
 type age time.Duration
 
 func (a *age) UnmarshalText(text []byte) error {
@@ -48,8 +48,11 @@ func (a *age) UnmarshalText(text []byte) error {
 			d = time.Duration(n) * unit
 		}
 	}
+	if date, dateErr := time.ParseInLocation(time.DateOnly, string(text), time.Local); dateErr == nil {
+		d, err = time.Since(date), nil
+	}
 	if err != nil || d < 0 {
-		return fmt.Errorf("%q is not a length of time such as 90m, 12h, 30d or 2w", text)
+		return fmt.Errorf("%q is not a length of time such as 90m, 12h, 30d or 2w, nor a past date such as 2026-01-31", text)
 	}
 	*a = age(d)
 	return nil

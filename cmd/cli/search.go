@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/index"
+	"github.com/agt/agt/resources"
 )
 
 type searchCmd struct {
@@ -15,7 +17,7 @@ type searchCmd struct {
 	Source  []string `placeholder:"S" predictor:"source" help:"Search only this source."`
 	Mode    string   `placeholder:"keyword|semantic|hybrid" enum:",keyword,semantic,hybrid" default:"" help:"How to rank; hybrid by default where embeddings are on, else keyword."`
 	Limit   uint     `placeholder:"N" help:"Show at most N results (default: final_limit)."`
-	Since   age      `placeholder:"AGE" help:"Search only documents changed within this time, such as 7d."`
+	Since   age      `placeholder:"AGE" help:"Search only documents changed within this time, such as 7d, or since this date."`
 	Explain bool     `help:"Show each score's parts."`
 }
 
@@ -104,7 +106,13 @@ type getCmd struct {
 
 func (c getCmd) Run(a *app, e *engine.Engine) error {
 	document, err := e.Knowledge().Get(a.ctx, c.ID, c.Source)
-	if err != nil {
+	// Search prints path:line.
+	if path, cited := strings.CutSuffix(strings.TrimRight(c.ID, "0123456789"), ":"); cited && errors.Is(err, index.ErrNotFound) {
+		document, err = e.Knowledge().Get(a.ctx, path, c.Source)
+	}
+	if errors.Is(err, index.ErrNotFound) {
+		return &resources.Error{Code: "not_found", Message: fmt.Sprintf("no document %q", c.ID), Hint: "give an id or a path as `agt search` shows it; if the file is new, run `agt sync`"}
+	} else if err != nil {
 		return err
 	}
 	return a.print(document, func(p *render.Printer) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -173,4 +174,34 @@ func TestServeIncidentExample(t *testing.T) {
 	if len(posted) != 1 {
 		t.Error("nothing was posted")
 	}
+}
+
+func TestServeAnswersRequestsFromAFile(t *testing.T) {
+	cmd := servedProject(t).command("serve", "mcp", "--stdio")
+	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"file"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+not JSON
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"search","arguments":{"query":"redeploy"}}}`)
+	if out, err := cmd.Output(); err != nil || !strings.Contains(string(out), "rollback.md") {
+		t.Errorf("%v: %s", err, out)
+	}
+}
+
+func TestServeSearchesWhileEmbeddingHangsOrTheIndexIsDeleted(t *testing.T) {
+	hanging := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	t.Cleanup(hanging.Close)
+	project := servedProject(t)
+	project.write(".ctx/config.local.toml", "[embedding]\nprovider = 'ollama'\nmodel = 'm'\nbase_url = '"+hanging.URL+"'\n")
+	server := project.serve()
+	for _, word := range []string{"plum", "quince"} {
+		project.write("docs/"+word+".md", word)
+		server.await(`POST /tools/search {"query":"`+word+`"}`, word+".md")
+	}
+	if err := os.RemoveAll(filepath.Join(project.dir, ".ctx", "data", "index")); err != nil {
+		t.Fatal(err)
+	}
+	server.await(`POST /tools/search {"query":"plum"}`, "plum.md")
 }

@@ -92,7 +92,10 @@ func (sourcesCmd) Run(a *app, e *engine.Engine) error {
 		return err
 	}
 	return a.print(map[string][]index.SourceStatus{"sources": append([]index.SourceStatus{}, sources...)}, func(p *render.Printer) {
-		if len(sources) == 0 {
+		if len(sources) == 0 && e.Snapshot().Diagnostics.HasErrors() {
+			a.err.Line("No source is usable. `agt validate` shows the project's errors.")
+			return
+		} else if len(sources) == 0 {
 			a.err.Line("No sources yet. `agt init` sets one up.")
 			return
 		}

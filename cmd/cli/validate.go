@@ -16,6 +16,9 @@ type strictFlag struct {
 type validateCmd struct{ strictFlag }
 
 func (c validateCmd) Run(a *app, e *engine.Engine) error {
+	if err := a.expectProject(e, c.Strict && len(e.Snapshot().Entries) == 0); err != nil {
+		return err
+	}
 	return c.report(a, e.Resources().Validate(), len(e.Snapshot().Entries))
 }
 

@@ -98,6 +98,9 @@ func compare(before, after []layering.Entry, unchanged func(file string) bool) [
 		}
 		same := kind == Modified && was.Version == now.Version
 		if len(change.files) > 0 || !same && slices.ContainsFunc(shared, func(file string) bool { return !unchanged(file) }) && mayShare(change.Kind) {
+			if len(change.files) > 0 && !slices.Contains(change.files, change.File) {
+				change.File = change.files[0]
+			}
 			change.Cosmetic = same && now.Version != ""
 			changes = append(changes, change)
 		}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -118,7 +119,7 @@ func (r Repo) filesOf(t *tree, changes []Change) []string {
 
 func (r Repo) commitOnly(ctx context.Context, files []string, message string) error {
 	git := r.git()
-	withFiles := func(ctx context.Context, files []string, args ...string) error {
+	withFiles := func(files []string, args ...string) error {
 		if len(files) == 0 {
 			return nil
 		}
@@ -146,12 +147,15 @@ func (r Repo) commitOnly(ctx context.Context, files []string, message string) er
 		return &resources.Error{Code: "not_found", Message: "nothing to commit: git ignores " + strings.Join(ignored, ", "), Hint: "`git check-ignore -v` shows the rule"}
 	}
 
-	if err := withFiles(ctx, untracked, "add", "--intent-to-add"); err != nil {
+	if err := withFiles(untracked, "add", "--intent-to-add"); err != nil {
 		return err
 	}
-	if err = withFiles(ctx, files, "commit", "--quiet", "--only", "--message="+message); err != nil {
+	if err = withFiles(files, "commit", "--quiet", "--only", "--message="+message); err != nil {
 		// The failure to commit is the one to report.
-		_ = withFiles(context.WithoutCancel(ctx), untracked, "rm", "--quiet", "--cached", "--force")
+		_, _ = git.run(context.WithoutCancel(ctx), untracked, "update-index", "--force-remove", "-z", "--stdin")
+	}
+	if failure, ok := errors.AsType[*resources.Error](err); ok && strings.Contains(failure.Message, "partial commit") {
+		failure.Hint = "finish or abort that with git first"
 	}
 	return err
 }

@@ -91,7 +91,7 @@ func (r Repo) load(root fs.FS) *layering.Snapshot { return r.Project.LoadShared(
 func tracked(snapshot *layering.Snapshot) []layering.Entry {
 	local := snapshot.Project.File(resources.LayerProject, "config.local.toml")
 	return slices.DeleteFunc(slices.Clone(snapshot.Entries), func(e layering.Entry) bool {
-		return e.Layer != resources.LayerProject || e.File == local
+		return e.Layer != resources.LayerProject || e.File == local && !layering.Tracked(snapshot.Project.Abs(local))
 	})
 }
 

@@ -143,7 +143,8 @@ func TestStatus(t *testing.T) {
 			pairs []string
 			want  string
 		}{
-			{[]string{"README.md", "other", ".ctx/agents/a.toml~", "x", ".ctx/config.local.toml", "# changed"}, ""},
+			{[]string{"README.md", "other", ".ctx/agents/a.toml~", "x"}, ""},
+			{[]string{".ctx/config.local.toml", "# changed, and committed by now"}, "modified config/local cosmetic"},
 			{[]string{a, strings.ReplaceAll(agent("a"), "\n", "\r\n")}, ""},
 			{[]string{a, "# note\n" + agent("a")}, "modified agent/a cosmetic"},
 			{[]string{a, "", b, agent("a")}, "modified agent/a cosmetic"},

@@ -135,8 +135,13 @@ func (s *store) resolve(revision string) (plumbing.Hash, error) {
 	// go-git's own parser misreads some of git's syntax, such as "HEAD@{1}".
 	name, branched := strings.CutSuffix(strings.Replace(revision, "...HEAD", "...", 1), "...")
 	output, err := s.git.run(s.ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(name, "HEAD")+"^{commit}")
-	if answeredNo(err) && revision == "" {
+	if answeredNo(err) && (revision == "" || revision == "HEAD") {
 		return plumbing.ZeroHash, nil
+	} else if answeredNo(err) && strings.Contains(name, "..") {
+		return plumbing.ZeroHash, &resources.Error{
+			Code: "usage", Message: fmt.Sprintf("%q is a range, and agt compares one commit with the files on disk", name),
+			Hint: "check out the later side, and give BASE or BASE...",
+		}
 	} else if answeredNo(err) {
 		return plumbing.ZeroHash, &resources.Error{
 			Code: "not_found", Message: fmt.Sprintf("%q is not a commit in this repository", name),

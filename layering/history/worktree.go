@@ -19,6 +19,34 @@ import (
 // which no commit could be compared with. Each Open of a file asks git.
 func (r Repo) Worktree(ctx context.Context) fs.FS { return unignored{ctx, r} }
 
+// Changed lists the tracked files that match a glob and differ from a revision.
+func (r Repo) Changed(ctx context.Context, revision, glob string) (files []string, err error) {
+	err = r.at(ctx, revision, func(t *tree) error {
+		if t.commit == "" {
+			return nil
+		}
+		output, err := r.git().run(ctx, nil, "diff-index", "--name-only", "--relative", "-z", t.commit, "--", ":(glob)"+glob)
+		files = splitNUL(output)
+		return err
+	})
+	return files, err
+}
+
+// Uncommitted returns those of names that are files, and differ from the
+// current commit without being ignored.
+func (r Repo) Uncommitted(ctx context.Context, names []string) (files []string, err error) {
+	err = r.at(ctx, "", func(t *tree) error {
+		for _, name := range names {
+			if info, err := os.Stat(r.Project.Abs(name)); err == nil && info.Mode().IsRegular() && !r.unchanged(t, name) {
+				files = append(files, name)
+			}
+		}
+		return nil
+	})
+	ignored, _ := r.git().ignored(ctx, files) // where git cannot say, the file counts
+	return slices.DeleteFunc(files, func(file string) bool { return slices.Contains(ignored, file) }), err
+}
+
 type unignored struct {
 	ctx  context.Context
 	repo Repo

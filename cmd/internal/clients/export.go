@@ -41,7 +41,10 @@ func (c Client) Export(h Host, old []byte, servers []*resources.Server) (Export,
 	keys := map[string]string{}
 	for _, entry := range members(member(&doc.root, c.key)) {
 		r, server := importer.convert(doc, c, entry)
-		theirs[r.Name], keys[r.Name] = server, text(&entry.Name)
+		// Of several entries that import under one name, the first is the one imported.
+		if _, taken := keys[r.Name]; !taken {
+			theirs[r.Name], keys[r.Name] = server, text(&entry.Name)
+		}
 	}
 	result := Export{Data: old, Changed: []string{}, Notes: []string{}}
 	named := Names(servers)

@@ -3,6 +3,7 @@ package clients
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -100,10 +101,29 @@ func (im *Importer) convert(doc *document, client Client, entry hujson.ObjectMem
 	}
 	server, _ := resources.ParseServer(resources.Source{Data: data}, resources.DefaultCategory, r.Name)
 	server = im.withoutSecrets(server, c.note)
+	im.makePortable(server)
 	r.Data, r.Version = serverFile(server), Version(server)
 	// Another spelling of the same thing is not worth a note.
 	r.Notes = append(c.notes, slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(note, `" became "`) })...)
 	return r, server
+}
+
+// makePortable writes paths in the project with ${project}, so that they hold in every clone.
+func (im *Importer) makePortable(s *resources.Server) {
+	portable := func(value string) string {
+		before, after, found := strings.Cut(value, im.Root)
+		if im.Global || !found || before != "" && !strings.HasSuffix(before, "=") || after != "" && !os.IsPathSeparator(after[0]) {
+			return value
+		}
+		return before + "${project}" + after
+	}
+	s.Command, s.Cwd = portable(s.Command), portable(s.Cwd)
+	for i, arg := range s.Args {
+		s.Args[i] = portable(arg)
+	}
+	for name, value := range s.Env {
+		s.Env[name] = portable(value)
+	}
 }
 
 // originalOffset finds the value that starts after so many characters of the

@@ -60,6 +60,9 @@ func TestImportReadsEachClient(t *testing.T) {
 			".gemini/settings.json", `{"mcp":{"excluded":["s"]},"mcpServers":{"s":{"url":"https://h/$P","timeout":30000,"trust":true,"excludeTools":["x"]}}}`,
 			`{"type":"sse","url":"https://h/${P}","deny_tools":["x"],"timeout_seconds":30,"disabled":true}`, `"trust"`,
 		}, {
+			".mcp.json", `{"mcpServers":{"s":{"command":"/repo/s","args":["/repo","--in=/repo/docs","/repository","/old/repo"],"cwd":"/repo"}}}`,
+			`{"command":"${project}/s","args":["${project}","--in=${project}/docs","/repository","/old/repo"],"cwd":"${project}"}`, "",
+		}, {
 			".gemini/settings.json", `{"mcpServers":{"s":{"httpUrl":"https://h"}}}`, `{"url":"https://h"}`, "",
 		}, {
 			"pasted.json", `{"mcp":{"s":{"type":"local","command":["bun","x","s"],"environment":{"A":"{env:A}"},"enabled":true,"timeout":5000}}}`,

@@ -133,7 +133,7 @@ func (c *Console) saveResource(r *http.Request) (page, error) {
 	if err != nil {
 		return c.editorPage(ed, err), nil
 	}
-	c.notify(append([]string{"Saved " + result.ID.String() + "."}, result.Notes...)...)
+	c.notify(append([]string{"Saved " + result.String() + "."}, result.Notes...)...)
 	if r.FormValue("then") == "probe" {
 		c.probe(r.Context(), result.Name)
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -15,19 +14,6 @@ import (
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/engine/tool"
 )
-
-// ServeStdio speaks MCP on stdin and stdout until the client leaves or ctx ends.
-func (s *Server) ServeStdio(ctx context.Context) error {
-	sc, err := s.scope(ctx, s.options.Agent)
-	if err != nil {
-		return err
-	}
-	defer context.AfterFunc(ctx, s.stop)()
-	if err := sc.mcp.Run(ctx, &mcp.StdioTransport{}); !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return nil
-}
 
 func newScope(s *Server, name string) *scope {
 	options := &mcp.ServerOptions{

@@ -41,21 +41,27 @@ type Change struct {
 // State is one side of a comparison.
 type State struct {
 	snapshot *layering.Snapshot
-	// programs holds, for each server, the digests of the project files it names.
-	programs map[string]map[string]digest
+	// programs holds the digests of the project files that each command line names.
+	programs map[resources.ID]map[string]digest
+	// rules holds the lines of .gitignore files, by file.
+	rules map[string][]string
 	// ignored holds, for each binding of a file tool, the git-ignored paths it names.
 	ignored map[string][]string
 }
 
 // Of returns the state of a snapshot. It reads .gitignore files, and the files
-// that servers name, from root, which stands for the project root and may be nil.
-func Of(snapshot *layering.Snapshot, root fs.FS) *State {
-	state := &State{snapshot: snapshot, programs: map[string]map[string]digest{}, ignored: map[string][]string{}}
+// that commands name, from root, which stands for the project root and may be
+// nil. The rules that count are those of its own .gitignore and of ignoreFiles.
+func Of(snapshot *layering.Snapshot, root fs.FS, ignoreFiles ...string) *State {
+	state := &State{snapshot: snapshot, programs: map[resources.ID]map[string]digest{}, rules: map[string][]string{}, ignored: map[string][]string{}}
 	if root == nil {
 		return state
 	}
-	for ref, server := range snapshot.Servers {
-		state.programs[ref] = digests(root, namedFiles(server, snapshot.Project.Root))
+	for id, names := range programsOf(snapshot) {
+		state.programs[id] = digests(root, names)
+	}
+	for _, file := range append(ignoreFiles, ".gitignore") {
+		state.rules[file] = readRules(root, file)
 	}
 	rules := ignoreRules{root, map[string][]gitignore.Pattern{}}
 	for name, binding := range snapshot.Bindings {
@@ -64,13 +70,10 @@ func Of(snapshot *layering.Snapshot, root fs.FS) *State {
 	return state
 }
 
-// Programs returns the words in a snapshot's server commands that could name
+// Programs returns the words in a snapshot's command lines that could name
 // project files, as such names.
 func Programs(snapshot *layering.Snapshot) []string {
-	var files []string
-	for _, server := range snapshot.Servers {
-		files = append(files, namedFiles(server, snapshot.Project.Root)...)
-	}
+	files := slices.Concat(slices.Collect(maps.Values(programsOf(snapshot)))...)
 	slices.Sort(files)
 	return slices.Compact(files)
 }

@@ -209,7 +209,7 @@ func TestBecomingValidWidens(t *testing.T) {
 	if got := Diff(broken.state(), base().state()); len(got) == 0 || got[0].Direction != Widened {
 		t.Errorf("repairing a binding: %v", lines(got))
 	}
-	broken, _ = base().with(edit{reviewer, "description", "descripton"})
+	broken, _ = base().with(edit{reviewer, "description", "describe"})
 	got := lines(Diff(broken.state(), base().state()))
 	if want := "+ reviewer was invalid, and can now run @agents/reviewer.toml:2"; len(got) < 5 || got[0] != want {
 		t.Errorf("got %q, want %q and then what it can do", got, want)
@@ -257,7 +257,8 @@ func TestProperties(t *testing.T) {
 			undone := func(c Change) bool {
 				return c.Agent == change.Agent && (change.Direction == Widened || c.Direction == Widened)
 			}
-			if !slices.ContainsFunc(back, undone) {
+			// To ignore more is too common to report.
+			if change.File != ".gitignore" && !slices.ContainsFunc(back, undone) {
 				t.Fatalf("%v is not reported when reversed: %v", lines([]Change{change}), lines(back))
 			}
 		}

@@ -28,6 +28,9 @@ func (c *comparison) binding(wasGrant, nowGrant grant) {
 		}
 	}
 
+	sameCommand := sameJSON(was.Fixed["argv"], now.Fixed["argv"]) && sameJSON(was.Fixed["cwd"], now.Fixed["cwd"])
+	c.programs(resources.ID{Kind: resources.KindTool, Name: name}, "runs "+name, sameCommand, file.sub("fixed", "argv"))
+
 	wasConfig, nowConfig := object(was.Config), object(now.Config)
 	for _, key := range keys(wasConfig, nowConfig) {
 		switch a, b, where := wasConfig[key], nowConfig[key], file.sub("config", key); {
@@ -52,7 +55,7 @@ func (c *comparison) binding(wasGrant, nowGrant grant) {
 }
 
 // defaultOutputBytes bounds a tool that no binding bounds.
-const defaultOutputBytes = 64 << 10
+const defaultOutputBytes = 128 << 10
 
 // root compares two folders.
 func (c *comparison) root(through, was, now string, where place) {

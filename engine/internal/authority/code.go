@@ -4,13 +4,14 @@ import (
 	"bufio"
 	"crypto/sha256"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/yuin/gopher-lua/parse"
 
+	"github.com/agt/agt/engine/internal/program"
+	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
 
@@ -18,31 +19,41 @@ import (
 // line without keeping the text.
 type digest [][sha256.Size]byte
 
-// namedFiles returns the project files that a server's command line may name: as
-// a word, after "=", or within a shell command.
-func namedFiles(server *resources.Server, projectRoot string) (files []string) {
-	projectRoot = filepath.ToSlash(projectRoot)
-	cwd := strings.ReplaceAll(filepath.ToSlash(server.Cwd), "${project}", projectRoot)
-	expand := strings.NewReplacer("${project}", projectRoot, "${cwd}", cwd, "${workspace}", cwd)
-	separates := func(r rune) bool { return strings.ContainsRune(" \t\n=;&|<>()'\"", r) }
-	for _, arg := range slices.Concat([]string{server.Command}, server.Args) {
-		_, optionValue, _ := strings.Cut(arg, "=")
-		for _, name := range append(strings.FieldsFunc(arg, separates), arg, optionValue) {
-			name = filepath.ToSlash(expand.Replace(name))
-			// A variable's default is what a reviewer can know of it.
-			if withDefaults, err := resources.Expand(name, func(string) (string, bool) { return "", false }); err == nil {
-				name = withDefaults
-			}
-			if !path.IsAbs(name) && !filepath.IsAbs(name) {
-				name = path.Join(cwd, name)
-			}
-			name, inside := strings.CutPrefix(path.Clean(name), strings.TrimSuffix(projectRoot, "/")+"/")
-			if inside && !slices.Contains(files, name) {
-				files = append(files, name)
+// programsOf returns, for each resource with a command line, the project files that it may name.
+func programsOf(snapshot *layering.Snapshot) map[resources.ID][]string {
+	root, named := snapshot.Project.Root, map[resources.ID][]string{}
+	add := func(id resources.ID, paths []string) {
+		for _, path := range paths {
+			if rel, err := filepath.Rel(root, path); err == nil && rel != "." && filepath.IsLocal(rel) {
+				named[id] = append(named[id], filepath.ToSlash(rel))
 			}
 		}
 	}
-	return files
+	for ref, server := range snapshot.Servers {
+		add(resources.ID{Kind: resources.KindMCP, Name: ref}, program.OfServer(server, root))
+	}
+	for name, binding := range snapshot.Bindings {
+		add(resources.ID{Kind: resources.KindTool, Name: name}, program.OfBinding(binding, root))
+	}
+	return named
+}
+
+// programs compares the files that a resource's command line names. does says what runs them.
+func (c *comparison) programs(id resources.ID, does string, sameCommand bool, command place) {
+	was, now := c.before.programs[id], c.after.programs[id]
+	for _, file := range keys(was, now) {
+		a, had := was[file]
+		b, has := now[file]
+		switch where := (resources.Position{File: file, Line: 1}); {
+		case had && has && !slices.Equal(a, b):
+			where.Line = min(firstDifference(a, b)+1, max(len(b), 1))
+			c.report(Widened, where, "now %s with a changed %s", does, word(file))
+		case sameCommand && !had:
+			c.report(Widened, where, "now %s with a new %s", does, word(file))
+		case sameCommand && !has:
+			c.widen(command, "now %s without %s, which its command names", does, word(file))
+		}
+	}
 }
 
 // digests reads those of the names that are files.

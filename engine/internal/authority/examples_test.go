@@ -13,7 +13,8 @@ func examples() []example {
 		one("script comment", notify, "function", "-- Sends.\n\nfunction", ``),
 		one("line ends", "server.js", "", "start()\r\nserve()\r\n", ``),
 		one("model name", config, `"small"`, `"large"`, ``),
-		one("local settings", ".ctx/config.local.toml", "", "[models.default]\nprovider = \"ollama\"\nmodel = \"m\"\n", ``),
+		one("committed local settings", ".ctx/config.local.toml", "", "[models.default]\nprovider = \"ollama\"\nmodel = \"m\"\n", `
++ reviewer now sends its conversation to ollama (was openai) @config.local.toml:2`),
 		one("config comment", config, `channel = "reviews"`, "channel = \"reviews\" # As agreed.", ``),
 		one("tool that is denied", reviewer, `"notify"`, `"notify", "process.exec"`, ``),
 		one("server that nobody uses", ".ctx/mcps/default/spare/mcp.json", "", `{"mcpServers": {"spare": {"url": "https://spare.example"}}}`, ``),
@@ -50,9 +51,15 @@ func examples() []example {
 + coder now sends its conversation to the codex program, which brings its own tools @agents/coder.toml:4`),
 		one("agent removed", reviewer, "", "", `
 - reviewer is removed @agents/reviewer.toml:2`),
-		one("agent invalid", reviewer, "description", "descripton", `
-- reviewer is now invalid, and cannot run: unknown key "descripton" in [agent] @agents/reviewer.toml:3
+		one("agent invalid", reviewer, "description", "describe", `
++ reviewer is now invalid, so what it is meant to do cannot be told: unknown key "describe" in [agent] @agents/reviewer.toml:3
 - reviewer no longer runs unattended on the schedule nightly @schedules/nightly.toml:1`),
+
+		one("ignore rule dropped", ".gitignore", ".env", "# .env", `
++ reviewer may now reach .env, which this file no longer has git ignore @.gitignore:1
++ helper may now reach .env, which this file no longer has git ignore @.gitignore:1`),
+		one("journal moved", config, "[models.default]", "[db]\nurl_env = \"RUNS\"\n[models.default]", `
++ reviewer now has its runs recorded in the database at $RUNS (was .ctx/data/ctx.sqlite) @config.toml:2`),
 
 		one("fixed value freed", search, "limit = 8", "", `
 + reviewer can now choose the limit of docs.search (was fixed to 8) @tools/search.toml:6`),

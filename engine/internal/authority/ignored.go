@@ -48,14 +48,59 @@ func (r ignoreRules) patterns(dir []string) []gitignore.Pattern {
 	file := path.Join(path.Join(dir...), ".gitignore")
 	if _, ok := r.byDir[file]; !ok {
 		r.byDir[file] = nil
-		data, _ := fs.ReadFile(r.root, file) // No file, no rules.
-		for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
-			if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
-				r.byDir[file] = append(r.byDir[file], gitignore.ParsePattern(line, dir))
+		for _, rule := range readRules(r.root, file) {
+			if rule != "" {
+				r.byDir[file] = append(r.byDir[file], gitignore.ParsePattern(rule, dir))
 			}
 		}
 	}
 	return r.byDir[file]
+}
+
+// readRules returns a .gitignore's lines, with "" for those that are no rule.
+func readRules(root fs.FS, file string) (rules []string) {
+	data, _ := fs.ReadFile(root, file) // No file, no rules.
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
+		if line = strings.TrimRight(line, " \r\n"); strings.HasPrefix(line, "#") {
+			line = ""
+		}
+		rules = append(rules, line)
+	}
+	return rules
+}
+
+// unignored reports what git no longer ignores, to a subject that only that kept from it.
+func (c *comparison) unignored(was, now *holding) {
+	if !was.readsFiles() || !now.readsFiles() {
+		return
+	}
+	for _, file := range keys(c.before.rules, c.after.rules) {
+		before, after := c.before.rules[file], c.after.rules[file]
+		var exposed []string
+		where := resources.Position{File: file, Line: 1}
+		for i, rule := range before {
+			if rule != "" && rule[0] != '!' && !slices.Contains(after, rule) {
+				exposed, where.Line = append(exposed, rule), i+1
+			}
+		}
+		for i, rule := range after {
+			if name, excepts := strings.CutPrefix(rule, "!"); excepts && !slices.Contains(before, rule) {
+				exposed, where.Line = append(exposed, name), i+1
+			}
+		}
+		if len(exposed) > 0 {
+			c.report(Widened, where, "may now reach %s, which this file no longer has git ignore", words(exposed))
+		}
+	}
+}
+
+func (h *holding) readsFiles() bool {
+	for _, g := range h.grants {
+		if g.level != denied && strings.HasPrefix(g.Implementation, "builtin.scoped_file_") {
+			return true
+		}
+	}
+	return h.reach().any()
 }
 
 func (c *comparison) ignoredFiles(was, now grant) {

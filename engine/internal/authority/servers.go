@@ -86,7 +86,8 @@ func (c *comparison) server(was, now *resources.Server) {
 		c.settings(ref, "the header", was.HTTPHeaders, now.HTTPHeaders, a.HTTPHeaders, b.HTTPHeaders, entry.sub("http_headers"))
 		c.settings(ref, "the variable for the header", was.EnvHTTPHeaders, now.EnvHTTPHeaders, a.EnvHTTPHeaders, b.EnvHTTPHeaders, entry.sub("env_http_headers"))
 	}
-	c.programs(was, now)
+	sameCommand := was.Command == now.Command && slices.Equal(was.Args, now.Args) && was.Cwd == now.Cwd
+	c.programs(resources.ID{Kind: resources.KindMCP, Name: ref}, "starts the server "+ref, sameCommand, entry.sub("args"))
 }
 
 func token(server *resources.Server) string {
@@ -108,25 +109,6 @@ func (c *comparison) settings(ref, noun string, was, now, wasShown, nowShown map
 			c.widen(table.sub(key), "now gives the server %s %s %s = %s", ref, noun, word(key), word(nowShown[key]))
 		case a != b:
 			c.widen(table.sub(key), "now gives the server %s %s %s = %s (was %s)", ref, noun, word(key), word(nowShown[key]), word(wasShown[key]))
-		}
-	}
-}
-
-func (c *comparison) programs(wasServer, nowServer *resources.Server) {
-	ref := nowServer.Ref()
-	was, now := c.before.programs[ref], c.after.programs[ref]
-	sameCommand := wasServer.Command == nowServer.Command && slices.Equal(wasServer.Args, nowServer.Args) && wasServer.Cwd == nowServer.Cwd
-	for _, file := range keys(was, now) {
-		a, had := was[file]
-		b, has := now[file]
-		switch where := (resources.Position{File: file, Line: 1}); {
-		case had && has && !slices.Equal(a, b):
-			where.Line = min(firstDifference(a, b)+1, max(len(b), 1))
-			c.report(Widened, where, "now starts the server %s with a changed %s", ref, word(file))
-		case sameCommand && !had:
-			c.report(Widened, where, "now starts the server %s with a new %s", ref, word(file))
-		case sameCommand && !has:
-			c.widen(at(nowServer.Origin, "args"), "now starts the server %s without %s, which its command names", ref, word(file))
 		}
 	}
 }

@@ -114,7 +114,7 @@ func (c *comparison) connector(name string, was, now *resources.Connector) {
 }
 
 // defaultFileBytes is the size of the largest file that a connector reads by default.
-const defaultFileBytes = 1 << 20
+const defaultFileBytes = 2 << 20
 
 // anywhere reports whether globs match the same files whatever the root is.
 func anywhere(globs []string) bool {

@@ -3,6 +3,7 @@ package authority
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/agt/agt/resources"
@@ -20,7 +21,31 @@ func (c *comparison) agent(was, now *resources.Agent) {
 	c.model(was, now)
 	if was != nil {
 		c.budgets(was.Execution, now.Execution, at(now.Origin, "agent", "execution"))
+		c.journal()
 	}
+}
+
+// journal reports a move of the journal, which holds every conversation, unless both places are in the project.
+func (c *comparison) journal() {
+	was, now := &c.before.snapshot.Config, &c.after.snapshot.Config
+	describe := func(db resources.DB) (place, key string, local bool) {
+		if db.URLEnv != "" {
+			return strings.TrimSuffix("the database at $"+db.URLEnv+", project "+db.Project, ", project "), "url_env", false
+		}
+		return word(db.Path), "path", filepath.IsLocal(db.Path)
+	}
+	from, oldKey, wasLocal := describe(was.DB)
+	to, key, local := describe(now.DB)
+	if from == to || wasLocal && local {
+		return
+	}
+	direction := Widened
+	_, where := now.At("db", key)
+	if local {
+		direction = Narrowed
+		_, where = was.At("db", oldKey)
+	}
+	c.report(direction, where, "now has its runs recorded in %s (was %s)", to, from)
 }
 
 func (c *comparison) profile(was, now *resources.Profile) {
@@ -56,7 +81,7 @@ func (c *comparison) appeared(where place) {
 func (c *comparison) gone(where place, override bool) {
 	for _, problem := range c.after.snapshot.Problems(c.subject) {
 		if problem.Severity == resources.SeverityError {
-			c.report(Narrowed, problem.Position, "is now invalid, and cannot run: %s", problem.Message)
+			c.report(Widened, problem.Position, "is now invalid, so what it is meant to do cannot be told: %s", problem.Message)
 			return
 		}
 	}

@@ -41,6 +41,7 @@ func (c *comparison) holdings(was, now *holding) {
 		}
 	}
 	c.sources(was, now)
+	c.unignored(was, now)
 	c.permissions(was, now, explained)
 }
 

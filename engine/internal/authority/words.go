@@ -56,7 +56,7 @@ func describe(g grant) string {
 		}
 	} else if g.Server == nil {
 		for _, need := range g.Needs {
-			if need != resources.ReadOnly {
+			if need != resources.ReadOnly && (g.Binding == nil || g.Binding.Fixed["argv"] == nil) {
 				parts = append(parts, "can "+abilities[need])
 			}
 		}

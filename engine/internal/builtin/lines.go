@@ -26,7 +26,7 @@ type page struct {
 }
 
 // of selects the range from text. It stops at the last whole line that fits in
-// limit bytes, both as JSON and at overhead more for each, but always takes one.
+// limit bytes, both as JSON and at overhead more for each, and cuts a first line that does not.
 func (r lineRange) of(text string, limit, overhead int) (page, error) {
 	p := page{StartLine: max(int(r.StartLine), 1)}
 	if r.EndLine != 0 && int(r.EndLine) < p.StartLine {
@@ -39,10 +39,18 @@ func (r lineRange) of(text string, limit, overhead int) (page, error) {
 			continue
 		}
 		escaped, _ := json.Marshal(line)
-		if limit -= max(len(line)+overhead, len(escaped)-len(`""`)); limit < 0 && p.EndLine > 0 {
-			p.Truncated = true
+		size := max(len(line)+overhead, len(escaped)-len(`""`))
+		if p.Truncated = size > limit; p.Truncated && p.EndLine > 0 {
 			continue
+		} else if p.Truncated {
+			keep := max(limit, 0)
+			for ; len(escaped) > limit && keep > 0; keep = keep * 9 / 10 {
+				line = strings.ToValidUTF8(line[:min(keep, len(line))], "")
+				escaped, _ = json.Marshal(line)
+			}
+			line += "[line cut]\n"
 		}
+		limit -= size
 		kept.WriteString(line)
 		p.EndLine = p.TotalLines
 	}

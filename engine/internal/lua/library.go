@@ -23,53 +23,6 @@ func push(l *glua.LState, value glua.LValue) int {
 	return 1
 }
 
-// protectedCalls replaces pcall and xpcall. An error in gopher-lua cuts every
-// closure on its thread off from the locals it shares, even where the error is
-// caught, so each protected call gets a thread of its own.
-const protectedCalls = `
-local create, resume, plain = coroutine.create, coroutine.resume, pcall
-local function finish(resumed, ...)
-  if resumed then return ... end
-  return false, ...
-end
-local function handled(handler, ok, ...)
-  if ok then return ok, ... end
-  return ok, (handler(...))
-end
-local function body(...) return finish(true, plain(...)) end
-function pcall(...) return finish(resume(create(body), ...)) end
-function xpcall(f, handler, ...) return handled(handler, pcall(f, ...)) end
-`
-
-// openStandard opens the parts of Lua's library that touch nothing outside.
-func (v *vm) openStandard() {
-	for _, open := range []glua.LGFunction{glua.OpenBase, glua.OpenTable, glua.OpenString, glua.OpenMath, glua.OpenCoroutine} {
-		v.Push(v.NewFunction(open))
-		v.Call(0, 0)
-	}
-	for _, name := range []string{"dofile", "loadfile", "require", "module", "_printregs"} {
-		v.SetGlobal(name, glua.LNil)
-	}
-
-	check(v.LState, v.DoString(protectedCalls))
-
-	v.Push(v.NewFunction(glua.OpenOs))
-	v.Call(0, 0)
-	clock := v.NewTable()
-	for _, name := range []string{"clock", "date", "difftime", "time"} {
-		clock.RawSetString(name, v.GetField(v.GetGlobal("os"), name))
-	}
-	v.SetGlobal("os", clock)
-
-	v.SetField(v.GetGlobal("string"), "rep", v.NewFunction(func(l *glua.LState) int {
-		text, count := l.CheckString(1), max(l.CheckInt(2), 0)
-		if len(text) > 0 && count > maxHeap/len(text) {
-			l.RaiseError(outOfMemory)
-		}
-		return push(l, glua.LString(strings.Repeat(text, count)))
-	}))
-}
-
 // openCommon opens what every script gets.
 func (v *vm) openCommon() {
 	decode := func(l *glua.LState) int {

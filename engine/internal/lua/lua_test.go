@@ -95,7 +95,10 @@ func TestLibrary(t *testing.T) {
 		`return os.date("!%Y", 0)`: "1970",
 		`local n = 0 local function add() n = n + 1 end pcall(error, "x") add() pcall(function() pcall(error) error() end) add() return tostring(n)`: "2",
 		`local keep pcall(function() local s = "kept" keep = function() return s end error() end) local a, b, c = 1, 2, 3 return keep()`:             "kept",
-		`return string.format("%d %s %5.1f", 3, 4, 0.25 + 1)`: "3 4   1.2",
+		`return string.format("%.2f %u %g %x 100%% %-3s|", "1.5", 3, 1 / 3, 255, true)`:                                                              "1.50 3 0.333333 ff 100% true|",
+		`return tostring(pcall(string.format, "%s %s", "a") or pcall(string.format, "%d", "x"))`:                                                     "false",
+		`return tonumber("1e3") .. tonumber("0x10") .. tonumber("11", 2) .. tostring(math.huge == 1 / 0)`:                                            "1000163true",
+		`return string.format("%d %s %5.1f", 3, 4, 0.25 + 1)`:                                                                                        "3 4   1.2",
 	} {
 		if got, err := resolve(t, profileOf(body)); got.System != want {
 			t.Errorf("%s\n got %q, %v\nwant %q", body, got.System, err, want)
@@ -105,6 +108,7 @@ func TestLibrary(t *testing.T) {
 
 func TestErrorsNameFileAndLine(t *testing.T) {
 	for body, want := range map[string]string{
+		"return { system = '', message = {} }":      `p.lua:1: resolve returned the unknown key "message"; did you mean "messages"?`,
 		"\nerror('boom')":                           "p.lua:3: boom",
 		"\nerror({ code = 7 })":                     `p.lua:3: {"code":7}`,
 		"return nil, 'no luck'":                     "p.lua:1: no luck",
@@ -167,7 +171,7 @@ func TestSettingsNeedTrustToReadVariables(t *testing.T) {
 
 func TestDeclareRunsOnlyTheTopLevel(t *testing.T) {
 	p := &resources.Profile{}
-	resources.ReadProfileScript(resources.Source{File: "p.lua", Data: []byte(`
+	_ = resources.ReadProfileScript(resources.Source{File: "p.lua", Data: []byte(`
 		agent = { tools = {}, resolve = function() error("resolved") end }
 		for _, name in ipairs({ "search", "get" }) do table.insert(agent.tools, name) end`)}, p)
 	full, err := NewRunner(Options{}).Declare(t.Context(), p)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -176,6 +177,11 @@ func (v *vm) prompt(result glua.LValue) glua.LValue {
 	if table.RawGetString("system").Type() != glua.LTString {
 		v.failf(`resolve must return { system = "…" }`)
 	}
+	table.ForEach(func(key, _ glua.LValue) {
+		if known := []string{"system", "tools", "messages"}; !slices.Contains(known, key.String()) && resources.Suggest(key.String(), known) != "" {
+			v.failf("resolve returned the unknown key %q; %s", key, resources.Suggest(key.String(), known))
+		}
+	})
 	v.list(table.RawGetString("tools"))
 	v.list(table.RawGetString("messages"))
 	return table

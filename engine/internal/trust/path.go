@@ -4,8 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // maxLinks ends a loop of symbolic links.
@@ -37,6 +40,23 @@ func realPath(path string) string {
 func within(root, real string) (string, bool) {
 	rel, err := filepath.Rel(realPath(root), real)
 	return rel, err == nil && filepath.IsLocal(rel)
+}
+
+// hashFiles hashes those of paths that are files of the project, and says so in a phrase if there are any.
+func hashFiles(root string, paths []string) (hashes map[string]string, what []string) {
+	hashes = map[string]string{}
+	for _, path := range paths {
+		// A link in the project counts, wherever it leads.
+		if rel, ok := within(root, filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))); ok {
+			if hash, ok := hashFile(path); ok {
+				hashes[filepath.ToSlash(rel)] = hash
+			}
+		}
+	}
+	if len(hashes) > 0 {
+		what = []string{"with the project's " + strings.Join(slices.Sorted(maps.Keys(hashes)), ", ") + " as it is now"}
+	}
+	return hashes, what
 }
 
 // hashFile reports false for anything but a readable regular file.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agt/agt/engine/internal/policy"
+	"github.com/agt/agt/engine/internal/program"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
@@ -81,8 +82,9 @@ func Binding(s *layering.Snapshot, name string) *Item {
 			what = append(what, "reaches the files it names even if git ignores them: "+strings.Join(named, ", "))
 		}
 	}
-	return newItem("tool/"+name, b.Origin.Layer, b.Origin.At("tool", "name"), what,
-		b.Implementation, b.Config, b.Fixed, b.Restrictions.Paths)
+	files, described := hashFiles(s.Project.Root, program.OfBinding(b, s.Project.Root))
+	return newItem("tool/"+name, b.Origin.Layer, b.Origin.At("tool", "name"), append(what, described...),
+		b.Implementation, b.Config, b.Fixed, b.Restrictions.Paths, files)
 }
 
 // Schedule is needed for a worker to start the schedule's runs.

@@ -2,10 +2,10 @@ package trust
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/agt/agt/engine/internal/program"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
@@ -15,11 +15,8 @@ func Server(s *layering.Snapshot, server *resources.Server) *Item {
 	if server.Disabled || server.Origin.Layer != resources.LayerProject {
 		return nil
 	}
-	files := namedFiles(s.Project.Root, server)
-	what := describeServer(server)
-	if len(files) > 0 {
-		what = append(what, "with the project's "+strings.Join(slices.Sorted(maps.Keys(files)), ", ")+" as it is now")
-	}
+	files, described := hashFiles(s.Project.Root, program.OfServer(server, s.Project.Root))
+	what := append(describeServer(server), described...)
 	return newItem("mcp/"+server.Ref(), server.Origin.Layer, server.Origin.At(), what,
 		server.Transport, server.Command, server.Args, server.Cwd, server.Env, files,
 		server.URL, server.BearerTokenEnvVar, server.HTTPHeaders, server.EnvHTTPHeaders, server.TrustReadOnlyHint)
@@ -46,35 +43,4 @@ func describeServer(server *resources.Server) []string {
 		what = append(what, "believes it about which tools only read")
 	}
 	return what
-}
-
-// namedFiles hashes the project's files that the command or an argument names:
-// whole, after a flag's "=", or as a word of a shell line.
-func namedFiles(root string, server *resources.Server) map[string]string {
-	if server.Transport != resources.TransportStdio {
-		return nil
-	}
-	cwd := strings.ReplaceAll(server.Cwd, "${project}", root)
-	places := map[string]string{"project": root, "cwd": cwd, "workspace": cwd}
-	files := map[string]string{}
-	for _, arg := range append([]string{server.Command}, server.Args...) {
-		if expanded, err := resources.Expand(arg, func(name string) (string, bool) { return places[name], true }); err == nil {
-			arg = expanded
-		}
-		words := strings.FieldsFunc(arg, func(r rune) bool { return strings.ContainsRune("= \t\n\"';&|", r) })
-		for _, path := range append(words, arg) {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(cwd, path)
-			}
-			// A link in the project counts, wherever it leads.
-			rel, ok := within(root, filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)))
-			if !ok {
-				continue
-			}
-			if hash, ok := hashFile(path); ok {
-				files[filepath.ToSlash(rel)] = hash
-			}
-		}
-	}
-	return files
 }

@@ -24,6 +24,8 @@ const (
 	mark
 )
 
+const softHyphen = '\u00ad'
+
 // maxToken is the longest token that is split into parts. Longer ones are encoded data.
 const maxToken = 128
 
@@ -46,7 +48,7 @@ func classAt(s string, i int) (class, int) {
 
 func classOf(r rune) class {
 	switch {
-	case unicode.IsMark(r):
+	case unicode.IsMark(r) || r == softHyphen:
 		return mark
 	case unicode.IsDigit(r):
 		return digit

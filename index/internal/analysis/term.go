@@ -37,7 +37,7 @@ func appendFolded(dst []byte, word string) []byte {
 
 func foldUnicode(word string) []byte {
 	bare := strings.Map(func(r rune) rune {
-		if r >= 0x300 && r <= 0x36f || r == '_' || r == '-' {
+		if r >= 0x300 && r <= 0x36f || r == '_' || r == '-' || r == softHyphen {
 			return -1
 		}
 		return r

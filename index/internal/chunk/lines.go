@@ -142,7 +142,7 @@ func Title(name, text string) string {
 	if !isMarkdown(name) {
 		return path.Base(name)
 	}
-	if rest, ok := strings.CutPrefix(text, "---\n"); ok {
+	if first, rest, _ := strings.Cut(text, "\n"); strings.TrimSpace(first) == "---" {
 		if front, body, ok := strings.Cut(rest, "\n---"); ok {
 			for s := range strings.Lines(front) {
 				title, ok := strings.CutPrefix(s, "title:")

@@ -17,6 +17,8 @@ type Corpus struct {
 	parts []part
 	total int        // chunks, dead ones included
 	live  shard.Size // of the live ones
+	// unembedded says that some shard has text and no vectors.
+	unembedded bool
 }
 
 type part struct {
@@ -34,6 +36,7 @@ func NewCorpus(views []*generation.View) *Corpus {
 		for i, s := range v.Shards {
 			c.parts = append(c.parts, part{s, source, c.total, v.Vectors, v.Rows[i]})
 			c.total += len(s.Chunks)
+			c.unembedded = c.unembedded || v.Rows[i] == nil && v.Manifest.Shards[i].Words > 0
 			c.live.Add(v.Manifest.Shards[i].Size)
 		}
 	}

@@ -11,6 +11,11 @@ func (c *Corpus) HasVectors() bool {
 	return slices.ContainsFunc(c.parts, func(p part) bool { return p.rows != nil })
 }
 
+// AllEmbedded reports whether there are vectors, and no text lacks them.
+func (c *Corpus) AllEmbedded() bool {
+	return c.HasVectors() && !c.unembedded
+}
+
 // Semantic returns the chunks whose cosine is highest with a unit vector.
 func (c *Corpus) Semantic(query []float32, cut Cut) ([]Hit, error) {
 	hits := make([]Hit, 0, c.live.Chunks)
