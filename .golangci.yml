@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 30m
-  build-tags: [interop]
+  build-tags: [interop, bench]
 
 linters:
   default: standard

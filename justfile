@@ -26,12 +26,19 @@ lint:
     unformatted=$(gofmt -l .); [ -z "$unformatted" ] || { echo "not formatted: $unformatted" >&2; exit 1; }
     go mod tidy -diff
     go build ./...
-    go vet -tags interop ./...
+    go vet -tags interop,bench ./...
     golangci-lint run ./...
 
 # Test against real MCP servers, the conformance suite, Codex and PostgreSQL. Needs Node.js 24.
 interop: (_npm "interop")
     AGT_NODE_BIN={{ cache }}/interop/node_modules/.bin go test -tags interop -count 1 -timeout 30m -p 1 -run Interop ./...
+
+# Measure the figures in docs/performance.md, or those that match. Needs Linux, Node.js 24 and micromamba.
+bench only=".": (_npm "bench")
+    [ -d {{ cache }}/bench/tools ] || micromamba create -q -y -p {{ cache }}/bench/tools -c conda-forge aichat=0.30.0 sqlite time
+    CGO_ENABLED=0 go build -o {{ cache }}/bench/bin/agt ./cmd/agt
+    CGO_ENABLED=0 go build -o {{ cache }}/bench/bin/mcptest ./testdata/mcptest/server
+    .ci/bench {{ cache }}/bench {{ quote(only) }}
 
 # Build release archives and their checksums in dist/.
 dist version=`git describe --tags --always --dirty`:
@@ -39,5 +46,5 @@ dist version=`git describe --tags --always --dirty`:
 
 _npm name:
     mkdir -p {{ cache }}/{{ name }}
-    cp testdata/{{ name }}/package.json {{ cache }}/{{ name }}/
+    cp testdata/{{ name }}/*.js* {{ cache }}/{{ name }}/
     npm install --silent --no-audit --no-fund --prefix {{ cache }}/{{ name }}
