@@ -19,6 +19,7 @@ func levels() [][]string {
 		return paths
 	}
 	return [][]string{
+		{"internal/gitignore"},
 		{"resources", "index"},
 		{"layering"},
 		{"layering/history", "layering/watch"},
@@ -75,7 +76,7 @@ func TestImportsPointDown(t *testing.T) {
 		for _, imported := range imports {
 			imported, ours := strings.CutPrefix(imported, module)
 			importedLevel, importedOwner := levelOf(imported)
-			if ours && importedOwner != owner && (importedLevel >= level || owner == "index") {
+			if ours && importedOwner != owner && importedLevel >= level {
 				t.Errorf("%s imports %s", path, imported)
 			}
 		}

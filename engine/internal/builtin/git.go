@@ -68,7 +68,7 @@ func (h Host) gitStatus(ctx context.Context, call tool.Call, in gitArgs) (tool.R
 	for _, entry := range entries {
 		if branch, ok := strings.CutPrefix(entry, "## "); ok {
 			s.Branch = branch
-		} else if file, err := filepath.Rel(g.dir, filepath.Join(g.repo.top, entry[3:])); err == nil {
+		} else if file, err := filepath.Rel(g.dir, filepath.Join(g.repo.Top, entry[3:])); err == nil {
 			s.Changes = append(s.Changes, change{entry[:2], filepath.ToSlash(file)})
 		}
 	}

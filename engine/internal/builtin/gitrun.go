@@ -42,11 +42,11 @@ func (h Host) openGit(ctx context.Context, call tool.Call) (*git, error) {
 }
 
 func (g *git) disarm(ctx context.Context) error {
-	if g.repo.top == "" {
+	if g.repo.Top == "" {
 		return failure("not_found", "the project is not in a git repository")
 	}
 	g.env = append(proc.BaseEnv(g.host.Environ),
-		"GIT_WORK_TREE="+g.repo.top, "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "LC_ALL=C",
+		"GIT_WORK_TREE="+g.repo.Top, "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "LC_ALL=C",
 		// A partial clone would fetch a missing object through a configured command.
 		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0")
 	settings := [][2]string{{"core.fsmonitor", ""}, {"core.hooksPath", os.DevNull}, {"core.quotePath", "false"}}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/agt/agt/engine/tool"
+	"github.com/agt/agt/internal/gitignore"
 )
 
 // workspace is the project's files as one call may reach them. Its paths are
@@ -26,7 +27,7 @@ type workspace struct {
 	// configured is the binding's root as written.
 	configured string
 	root       *os.Root
-	repo       repository
+	repo       gitignore.Repository
 	ignore     *ignoreRules
 	// hidden holds the absolute folders that are neither read nor written.
 	hidden []string
@@ -47,9 +48,9 @@ func (h Host) open(call tool.Call) (*workspace, error) {
 	if err != nil {
 		return nil, failure("denied", "the binding's config.root must be a folder inside the project: %v", err)
 	}
-	w.repo = findRepository(w.dir)
-	w.ignore = newIgnoreRules(w.dir, w.repo, h.Environ)
-	w.hidden = realPaths(h.GlobalDir, h.DataDir, w.repo.gitDir, w.repo.commonDir)
+	w.repo = gitignore.FindRepository(w.dir)
+	w.ignore = newIgnoreRules(w.dir, h.Environ)
+	w.hidden = realPaths(h.GlobalDir, h.DataDir, w.repo.GitDir, w.repo.CommonDir)
 	w.root, err = os.OpenRoot(w.dir)
 	return w, err
 }

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agt/agt/internal/gitignore"
 )
 
 // Folder is a source on disk. Its paths are absolute.
@@ -54,11 +56,11 @@ func (f Folder) Walk(ctx context.Context, visit func(Entry) error) error {
 	return w.folder(f.Root, "", f.inherited())
 }
 
-func (f Folder) inherited() rules {
+func (f Folder) inherited() gitignore.Rules {
 	if !f.Gitignore {
 		return nil
 	}
-	return inheritedRules(f.Root)
+	return gitignore.Inherited(f.Root, os.Getenv)
 }
 
 // Covers reports whether a file or folder, which need not exist, could belong to the source.
@@ -84,10 +86,10 @@ func (f Folder) Covers(abs string) bool {
 	names := strings.Split(rel, string(filepath.Separator))
 	for i, name := range names {
 		if f.Gitignore {
-			ignore = ignore.with(filepath.Join(dir, ".gitignore"), dir)
+			ignore = ignore.Enter(dir, dir)
 		}
 		dir = filepath.Join(dir, name)
-		if name != ".gitignore" && ignore.ignores(dir, isDir || i < len(names)-1) {
+		if name != ".gitignore" && ignore.Ignores(dir, isDir || i < len(names)-1) {
 			return false
 		}
 	}
@@ -110,7 +112,7 @@ type walker struct {
 }
 
 // folder walks the resolved folder dir, whose files are named prefix + name.
-func (w *walker) folder(dir, prefix string, ignore rules) error {
+func (w *walker) folder(dir, prefix string, ignore gitignore.Rules) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
@@ -120,13 +122,13 @@ func (w *walker) folder(dir, prefix string, ignore rules) error {
 	} else if err != nil {
 		return w.visit(Entry{Path: prefix, Skip: Unreadable(err)})
 	}
-	if w.Gitignore && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" }) {
-		ignore = ignore.with(filepath.Join(dir, ".gitignore"), filepath.Join(w.Root, prefix))
+	if w.Gitignore && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" || e.Name() == ".git" }) {
+		ignore = ignore.Enter(dir, filepath.Join(w.Root, prefix))
 	}
 	for _, e := range entries {
 		abs, rel := filepath.Join(dir, e.Name()), prefix+e.Name()
 		switch {
-		case len(ignore) > 0 && ignore.ignores(filepath.Join(w.Root, rel), e.IsDir()):
+		case len(ignore) > 0 && ignore.Ignores(filepath.Join(w.Root, rel), e.IsDir()):
 		case e.Type()&fs.ModeSymlink != 0:
 			err = w.symlink(abs, rel, ignore)
 		case e.IsDir():
@@ -143,10 +145,10 @@ func (w *walker) folder(dir, prefix string, ignore rules) error {
 	return nil
 }
 
-func (w *walker) symlink(abs, rel string, ignore rules) error {
+func (w *walker) symlink(abs, rel string, ignore gitignore.Rules) error {
 	info, err := os.Stat(abs)
 	isDir := err == nil && info.IsDir()
-	if isDir && (!w.Enters(rel) || ignore.ignores(filepath.Join(w.Root, rel), true)) || !isDir && !w.Selects(rel) {
+	if isDir && (!w.Enters(rel) || ignore.Ignores(filepath.Join(w.Root, rel), true)) || !isDir && !w.Selects(rel) {
 		return nil
 	}
 	skip := func(why string) error { return w.visit(Entry{Path: rel, Skip: why}) }
