@@ -39,42 +39,46 @@ func newFixture(t testing.TB, m model.Model, extra string, tools ...tool.Tool) f
 	f.write(".ctx/config.toml", "[models.default]\nprovider = 'test'\nmodel = 'one'\n")
 	f.write(".ctx/agents/tester.toml", "[agent]\nname = 'tester'\ntools = ["+strings.Join(names, ", ")+"]\n"+
 		"[agent.permissions]\nallow = ['read_only', 'workspace_write']\n[prompt]\nsystem = 'Test.'\n"+extra)
-	var err error
-	f.Engine, err = engine.Open(f.dir, engine.Options{
+	return openFixture(t, f.dir, m, tools...)
+}
+
+// openFixture opens the project in dir, with m as the provider "test".
+func openFixture(t testing.TB, dir string, m model.Model, tools ...tool.Tool) fixture {
+	t.Helper()
+	e, err := engine.Open(dir, engine.Options{
 		Tools:     tools,
 		Providers: map[string]model.Provider{"test": func(model.Settings) (model.Model, error) { return m, nil }},
 		Environ:   []string{"CTX_CONFIG_DIR=" + t.TempDir(), "SERVICE_API_KEY=" + apiKey},
 	})
+	must(t, err)
+	t.Cleanup(func() { e.Close() })
+	return fixture{e, t, dir}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { f.Close() })
-	return f
 }
 
 func (f fixture) write(name, text string) {
 	f.t.Helper()
 	path := filepath.Join(f.dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-		f.t.Fatal(err)
-	}
+	must(f.t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
 }
 
 func (f fixture) start(options engine.RunOptions) *engine.Run {
 	f.t.Helper()
 	run, err := f.Runs().Start(f.t.Context(), "tester", "go", options)
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	must(f.t, err)
 	return run
 }
 
 func (f fixture) resume(id string) *engine.Run {
 	f.t.Helper()
 	run, err := f.Runs().Resume(f.t.Context(), id, engine.RunOptions{})
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	must(f.t, err)
 	return run
 }
 
