@@ -31,6 +31,22 @@ func agtArgs(line string) (args []string, found bool) {
 	return args, found
 }
 
+func TestOnlyTheNamedCommandIsModelled(t *testing.T) {
+	for line, want := range map[string]string{
+		"agent run list":     "agent run",
+		"search agent":       "search",
+		"mcp category --bad": "mcp category create,mcp category list,mcp category delete",
+	} {
+		var modelled []string
+		for _, leaf := range newParser(new(commands), "", strings.Fields(line)...).Model.Leaves(false) {
+			modelled = append(modelled, leaf.Path())
+		}
+		if got := strings.Join(modelled, ","); got != want {
+			t.Errorf("%s: modelled %s, want %s", line, got, want)
+		}
+	}
+}
+
 func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 	var visit func(*kong.Node)
 	visit = func(parent *kong.Node) {
@@ -42,7 +58,7 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 			}
 			for _, example := range examples {
 				args, _ := agtArgs(example)
-				parsed, err := kong.Trace(newParser(new(commands), ""), args)
+				parsed, err := kong.Trace(newParser(new(commands), "", args...), args)
 				if err != nil || parsed.Error != nil || !strings.HasPrefix(parsed.Command(), node.Path()) {
 					t.Errorf("%s: the example %q is not a use of it: %v %v", node.FullPath(), example, err, parsed.Error)
 				}

@@ -9,10 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"syscall"
-
-	"github.com/alecthomas/kong"
 
 	"github.com/agt/agt/engine"
 )
@@ -29,16 +26,15 @@ func Main(options engine.Options) {
 
 func run(ctx context.Context, options engine.Options, args []string) int {
 	var root commands
-	parser := newParser(&root, options.Version)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	a := newApp(ctx, options, &root.globals)
 	defer a.close()
 	if os.Getenv("COMP_LINE") != "" {
-		a.completeLine(parser)
+		a.completeLine(newParser(&root, options.Version))
 	}
-	parsed, err := parser.Parse(args)
+	parsed, err := newParser(&root, options.Version, args...).Parse(args)
 	if err != nil {
 		a.JSON = slices.Contains(args, "--json")
 		return a.report(usageError(err))
@@ -47,31 +43,6 @@ func run(ctx context.Context, options engine.Options, args []string) int {
 		return a.report(err)
 	}
 	return a.report(parsed.Run(a))
-}
-
-func newParser(root *commands, version string) *kong.Kong {
-	return kong.Must(root,
-		kong.Name("agt"),
-		kong.Description("Run AI agents that are defined by plain files in your repository."),
-		kong.Vars{"version": "agt " + version},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true}),
-		kong.PostBuild(addExamples),
-	)
-}
-
-// addExamples puts each command's example tags in its help.
-func addExamples(k *kong.Kong) error {
-	var visit func(*kong.Node)
-	visit = func(node *kong.Node) {
-		if examples := node.Tag.GetAll("example"); len(examples) > 0 {
-			node.Detail = strings.TrimSpace(node.Detail + "\n\nExample:\n\n    " + strings.Join(examples, "\n    "))
-		}
-		for _, child := range node.Children {
-			visit(child)
-		}
-	}
-	visit(k.Model.Node)
-	return nil
 }
 
 func moduleVersion() string {

@@ -3,10 +3,7 @@
 package ollama
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"net/http"
 	"strings"
 
 	"github.com/agt/agt/engine/internal/wire"
@@ -36,39 +33,19 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([][]float32, erro
 	if len(texts) == 0 {
 		return nil, nil
 	}
-	body, err := json.Marshal(struct {
+	body := struct {
 		Model      string   `json:"model"`
 		Input      []string `json:"input"`
 		Dimensions int      `json:"dimensions,omitempty"`
-	}{e.model, texts, e.dims})
-	if err != nil {
-		return nil, err
-	}
+	}{e.model, texts, e.dims}
 	var answer struct {
 		Embeddings [][]float32 `json:"embeddings"`
 	}
-	if err := e.client.Retry(ctx, func(ctx context.Context) error { return e.post(ctx, body, &answer) }); err != nil {
+	if err := e.client.Exchange(ctx, "api/embed", body, &answer); err != nil {
 		return nil, err
 	}
 	if err := e.client.CheckVectors(answer.Embeddings, len(texts), e.dims); err != nil {
 		return nil, err
 	}
 	return answer.Embeddings, nil
-}
-
-func (e *Embedder) post(ctx context.Context, body []byte, answer any) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.client.BaseURL+"/api/embed", bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if e.client.Key != "" {
-		req.Header.Set("Authorization", "Bearer "+e.client.Key)
-	}
-	resp, err := e.client.Do(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	return e.client.ReadJSON(resp.Body, answer)
 }

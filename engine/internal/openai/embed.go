@@ -2,7 +2,6 @@ package openai
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -48,15 +47,7 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([][]float32, erro
 	var answer struct {
 		Data []embedding `json:"data"`
 	}
-	err := c.Retry(ctx, func(ctx context.Context) error {
-		var resp *http.Response
-		if err := c.sdk.Post(ctx, "embeddings", body, &resp); err != nil {
-			return err
-		}
-		defer resp.Body.Close()
-		return c.ReadJSON(resp.Body, &answer)
-	})
-	if err != nil {
+	if err := c.Exchange(ctx, "embeddings", body, &answer); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(answer.Data, func(a, b embedding) int { return a.Index - b.Index })

@@ -1,8 +1,8 @@
 // Package openai adapts OpenAI's Responses, Chat Completions and embeddings
 // APIs, and the many servers that speak them.
 //
-// The SDK sends requests and splits streams. The bodies are plain structs:
-// they encode much faster than its unions, and hold other servers' fields.
+// Only the SDK's stream decoder is used. Its client would add a third to the
+// binary, and plain structs encode faster and can hold other servers' fields.
 package openai
 
 import (
@@ -12,11 +12,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"strings"
 
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/agt/agt/engine/internal/wire"
@@ -39,14 +36,12 @@ func NewOllama(s model.Settings) (model.Model, error) {
 		return nil, err
 	}
 	w.BaseURL = strings.TrimSuffix(w.BaseURL, "/v1") + "/v1"
-	c := newClient(w, s)
-	c.ollama = true
+	c := &client{Client: w, settings: s, ollama: true}
 	return c.model(cmp.Or(s.API, "chat"))
 }
 
 type client struct {
 	*wire.Client
-	sdk      *sdk.Client
 	settings model.Settings
 	ollama   bool
 }
@@ -56,16 +51,7 @@ func newOpenAIClient(s model.Settings) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newClient(w, s), nil
-}
-
-func newClient(w *wire.Client, s model.Settings) *client {
-	options := []option.RequestOption{option.WithBaseURL(w.BaseURL + "/"), option.WithHTTPClient(w), option.WithMaxRetries(0)}
-	if w.Key != "" {
-		options = append(options, option.WithAPIKey(w.Key))
-	}
-	// sdk.NewClient would add a key, an address and headers from the environment.
-	return &client{Client: w, sdk: &sdk.Client{Options: options}, settings: s}
+	return &client{Client: w, settings: s}, nil
 }
 
 func (c *client) model(api string) (model.Model, error) {
@@ -80,8 +66,8 @@ func (c *client) model(api string) (model.Model, error) {
 
 // stream posts body and returns the answer's events, which the caller closes.
 func (c *client) stream(ctx context.Context, path string, body any) (ssestream.Decoder, error) {
-	var resp *http.Response
-	if err := c.sdk.Post(ctx, path, body, &resp, option.WithHeader("Accept", wire.EventStream)); err != nil {
+	resp, err := c.Post(ctx, path, wire.EventStream, body) //nolint:bodyclose // the decoder closes it
+	if err != nil {
 		return nil, err
 	}
 	return ssestream.NewDecoder(resp), nil

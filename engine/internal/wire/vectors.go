@@ -1,22 +1,6 @@
 package wire
 
-import (
-	"encoding/json"
-	"fmt"
-	"io"
-)
-
-// ReadJSON decodes a whole answer.
-func (c *Client) ReadJSON(body io.Reader, into any) error {
-	data, err := io.ReadAll(body)
-	if err != nil {
-		return c.Broken()
-	}
-	if json.Unmarshal(data, into) != nil {
-		return c.Unreadable()
-	}
-	return nil
-}
+import "fmt"
 
 // CheckVectors checks that there are count vectors of dims dimensions, or of
 // any one length if dims is zero.

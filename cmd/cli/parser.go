@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// newParser knows every command, or only the one that leads args.
+func newParser(root *commands, version string, args ...string) *kong.Kong {
+	return kong.Must(root,
+		kong.Name("agt"),
+		kong.Description("Run AI agents that are defined by plain files in your repository."),
+		kong.Vars{"version": "agt " + version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true}),
+		kong.IgnoreFields(otherCommands(reflect.TypeFor[commands](), args)...),
+		kong.PostBuild(addExamples),
+	)
+}
+
+// otherCommands returns patterns for the commands that args rule out.
+// Modelling them all would be a quarter of agt's start-up.
+func otherCommands(parent reflect.Type, args []string) []string {
+	if len(args) == 0 || parent.Kind() != reflect.Struct {
+		return nil
+	}
+	var chosen reflect.Type
+	var others []string
+	for field := range parent.Fields() {
+		if _, isCommand := field.Tag.Lookup("cmd"); isCommand && strings.ToLower(field.Name) == args[0] {
+			chosen = field.Type
+		} else if isCommand {
+			others = append(others, field.Name)
+		}
+	}
+	if chosen == nil {
+		return nil
+	}
+	return append(otherCommands(chosen, args[1:]), "^"+parent.Name()+`\.(`+strings.Join(others, "|")+")$")
+}
+
+// addExamples puts each command's example tags in its help.
+func addExamples(k *kong.Kong) error {
+	var visit func(*kong.Node)
+	visit = func(node *kong.Node) {
+		if examples := node.Tag.GetAll("example"); len(examples) > 0 {
+			node.Detail = strings.TrimSpace(node.Detail + "\n\nExample:\n\n    " + strings.Join(examples, "\n    "))
+		}
+		for _, child := range node.Children {
+			visit(child)
+		}
+	}
+	visit(k.Model.Node)
+	return nil
+}
