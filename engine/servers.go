@@ -70,11 +70,10 @@ func (s Servers) Probe(ctx context.Context, ref string) (*Probe, error) {
 }
 
 func (s Servers) probe(ctx context.Context, server *resources.Server) (*Probe, error) {
-	session, err := mcpclient.Connect(ctx, server, s.engine.mcpOptions())
+	session, err := mcpclient.List(ctx, server, s.engine.mcpOptions())
 	if err != nil {
 		return nil, err
 	}
-	defer session.Close()
 	secrets := s.engine.secrets()
 	probe := &Probe{
 		Server: server.Ref(), Product: session.Product, Protocol: session.Protocol,
@@ -108,11 +107,10 @@ func (s Servers) Lock(ctx context.Context, ref string, check bool) (*LockResult,
 	if err != nil {
 		return nil, err
 	}
-	session, err := mcpclient.Connect(ctx, server, s.engine.mcpOptions())
+	session, err := mcpclient.List(ctx, server, s.engine.mcpOptions())
 	if err != nil {
 		return nil, err
 	}
-	session.Close()
 	data := (&resources.Lock{Tools: session.Tools}).Marshal()
 	if s.engine.Redact(string(data)) != string(data) {
 		return nil, refuse("invalid", "leave out the tool with deny_tools", "MCP server %q shows a credential in its list of tools, which a lock would store", server.Ref())

@@ -69,18 +69,38 @@ type Withheld struct {
 // Connect starts or reaches a server and lists its tools. ctx bounds only the
 // connecting. A failure is a *resources.Error that names the step.
 func Connect(ctx context.Context, server *resources.Server, opts Options) (*Session, error) {
-	d, err := newDialer(server, opts)
+	d, l, err := open(ctx, server, opts)
 	if err != nil {
 		return nil, err
 	}
-	return d.connect(ctx)
+	return d.newSession(l), nil
 }
 
-func (d *dialer) connect(ctx context.Context) (*Session, error) {
-	l, err := d.dial(ctx)
+// List is Connect for a caller that calls no tool: its session is closed. The
+// server winds down while its schemas are compiled.
+func List(ctx context.Context, server *resources.Server, opts Options) (*Session, error) {
+	d, l, err := open(ctx, server, opts)
 	if err != nil {
 		return nil, err
 	}
+	var closing sync.WaitGroup
+	defer closing.Wait()
+	closing.Go(func() { l.close(stopGrace) })
+	s := d.newSession(l)
+	s.cancel()
+	return s, nil
+}
+
+func open(ctx context.Context, server *resources.Server, opts Options) (*dialer, *link, error) {
+	d, err := newDialer(server, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := d.dial(ctx)
+	return d, l, err
+}
+
+func (d *dialer) newSession(l *link) *Session {
 	hello := l.session.InitializeResult()
 	s := &Session{Protocol: hello.ProtocolVersion, dialer: d, link: l}
 	if info := hello.ServerInfo; info != nil {
@@ -89,7 +109,7 @@ func (d *dialer) connect(ctx context.Context) (*Session, error) {
 	s.admit(l)
 	s.Warnings = d.warnings.release()
 	s.closed, s.cancel = context.WithCancel(context.Background())
-	return s, nil
+	return s
 }
 
 // Ended reports whether the session is of no more use: it was closed, or its
