@@ -1,16 +1,14 @@
 package cli
 
-import "github.com/alecthomas/kong"
-
 // globals are the flags of every command.
 type globals struct {
-	Dir      string           `short:"C" placeholder:"DIR" default:"." help:"Run as if started in DIR."`
-	Config   string           `placeholder:"FILE" help:"Load this config file and the folders beside it, and no other layer ($CTX_CONFIG)."`
-	NoGlobal bool             `help:"Leave out the global layer."`
-	JSON     bool             `help:"Write one JSON value to stdout."`
-	Yes      bool             `short:"y" help:"Confirm without asking. Never approves a tool call."`
-	TrustAll bool             `name:"trust" help:"Trust the project for this one command."`
-	Version  kong.VersionFlag `help:"Print the version."`
+	Dir      string      `short:"C" placeholder:"DIR" default:"." help:"Run as if started in DIR."`
+	Config   string      `placeholder:"FILE" help:"Load this config file and the folders beside it, and no other layer ($CTX_CONFIG)."`
+	NoGlobal bool        `help:"Leave out the global layer."`
+	JSON     bool        `help:"Write one JSON value to stdout."`
+	Yes      bool        `short:"y" help:"Confirm without asking. Never approves a tool call."`
+	TrustAll bool        `name:"trust" help:"Trust the project for this one command."`
+	Version  versionFlag `help:"Print the version."`
 }
 
 // commands is the command tree. Every command has a help tag and an example tag.

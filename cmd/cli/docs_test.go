@@ -57,7 +57,7 @@ func TestEveryCommandInTheDocsParses(t *testing.T) {
 				continue
 			}
 			args, _ := agtArgs(line)
-			if _, err := newParser(new(commands), "").Parse(args); err != nil {
+			if _, err := newParser(new(commands)).Parse(args); err != nil {
 				t.Errorf("%s: %s: %v", name, strings.TrimSpace(line), err)
 			}
 		}
@@ -109,7 +109,7 @@ func TestTheReadmesFirstCommand(t *testing.T) {
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
-	root := newParser(new(commands), "").Model.Node
+	root := newParser(new(commands)).Model.Node
 	var page strings.Builder
 	page.WriteString(referenceIntroduction)
 	writeValues(&page, root)

@@ -28,14 +28,7 @@ type failure struct {
 	Diagnostics resources.Diagnostics `json:"diagnostics,omitempty"`
 }
 
-// report says what went wrong, if anything, and returns the exit status.
-func (a *app) report(err error) int {
-	if err == nil {
-		return 0
-	}
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		return int(status)
-	}
+func (a *app) describe(err error) failure {
 	f := failure{Error: resources.Error{Code: "failed", Message: err.Error()}}
 	if known, ok := errors.AsType[*resources.Error](err); ok {
 		f.Error.Code, f.Error.Hint = known.Code, known.Hint
@@ -47,6 +40,18 @@ func (a *app) report(err error) int {
 	if a.opened != nil {
 		f.Error.Message, f.Error.Hint = a.opened.Redact(f.Error.Message), a.opened.Redact(f.Error.Hint)
 	}
+	return f
+}
+
+// report says what went wrong, if anything, and returns the exit status.
+func (a *app) report(err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	f := a.describe(err)
 	// If stdout is gone too, the exit status is all that is left to tell.
 	_ = a.print(f, func(*render.Printer) {
 		if len(f.Diagnostics) > 0 {

@@ -38,7 +38,7 @@ func TestOnlyTheNamedCommandIsModelled(t *testing.T) {
 		"mcp category --bad": "mcp category create,mcp category list,mcp category delete",
 	} {
 		var modelled []string
-		for _, leaf := range newParser(new(commands), "", strings.Fields(line)...).Model.Leaves(false) {
+		for _, leaf := range newParser(new(commands), strings.Fields(line)...).Model.Leaves(false) {
 			modelled = append(modelled, leaf.Path())
 		}
 		if got := strings.Join(modelled, ","); got != want {
@@ -58,12 +58,12 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 			}
 			for _, example := range examples {
 				args, _ := agtArgs(example)
-				parsed, err := kong.Trace(newParser(new(commands), "", args...), args)
+				parsed, err := kong.Trace(newParser(new(commands), args...), args)
 				if err != nil || parsed.Error != nil || !strings.HasPrefix(parsed.Command(), node.Path()) {
 					t.Errorf("%s: the example %q is not a use of it: %v %v", node.FullPath(), example, err, parsed.Error)
 				}
 			}
 		}
 	}
-	visit(newParser(new(commands), "").Model.Node)
+	visit(newParser(new(commands)).Model.Node)
 }

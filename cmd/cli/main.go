@@ -5,9 +5,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -32,22 +32,18 @@ func run(ctx context.Context, options engine.Options, args []string) int {
 	a := newApp(ctx, options, &root.globals)
 	defer a.close()
 	if os.Getenv("COMP_LINE") != "" {
-		a.completeLine(newParser(&root, options.Version))
+		a.completeLine(newParser(&root))
 	}
-	parsed, err := newParser(&root, options.Version, args...).Parse(args)
+	parsed, err := newParser(&root, args...).Parse(args)
 	if err != nil {
 		a.JSON = slices.Contains(args, "--json")
+		if errors.Is(err, errVersion) {
+			return a.report(a.printVersion())
+		}
 		return a.report(usageError(err))
 	}
 	if err := parsed.BindToProvider(a.engine); err != nil {
 		return a.report(err)
 	}
 	return a.report(parsed.Run(a))
-}
-
-func moduleVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
 }

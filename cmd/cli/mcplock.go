@@ -43,7 +43,8 @@ func (c mcpLockCmd) Run(a *app, e *engine.Engine) error {
 	result := struct {
 		OK      bool                 `json:"ok"`
 		Servers []*engine.LockResult `json:"servers"`
-	}{true, []*engine.LockResult{}}
+		Error   *resources.Error     `json:"error,omitempty"`
+	}{OK: true, Servers: []*engine.LockResult{}}
 	var failures []error
 	for _, ref := range refs {
 		lock, err := e.Servers().Lock(a.ctx, ref, c.Check)
@@ -57,8 +58,11 @@ func (c mcpLockCmd) Run(a *app, e *engine.Engine) error {
 			c.printLock(a, lock)
 		}
 	}
-	if len(failures) > 0 {
-		return errors.Join(failures...)
+	if err := errors.Join(failures...); err != nil {
+		if !a.JSON {
+			return err
+		}
+		result.OK, result.Error = false, new(a.describe(err).Error)
 	}
 	err := a.print(result, func(*render.Printer) {
 		if len(refs) == 0 {

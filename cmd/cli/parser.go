@@ -8,11 +8,10 @@ import (
 )
 
 // newParser knows every command, or only the one that leads args.
-func newParser(root *commands, version string, args ...string) *kong.Kong {
+func newParser(root *commands, args ...string) *kong.Kong {
 	return kong.Must(root,
 		kong.Name("agt"),
 		kong.Description("Run AI agents that are defined by plain files in your repository."),
-		kong.Vars{"version": "agt " + version},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true}),
 		kong.IgnoreFields(otherCommands(reflect.TypeFor[commands](), args)...),
 		kong.PostBuild(addExamples),
