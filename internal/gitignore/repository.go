@@ -1,18 +1,19 @@
 package gitignore
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/config"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// maxFileBytes is git's own limit for a file of patterns.
-const maxFileBytes = 100 << 20
+const (
+	maxFileBytes    = 100 << 20 // as in git
+	maxIncludeDepth = 3
+)
 
 // Repository is a git work tree. The zero value is none.
 type Repository struct {
@@ -36,10 +37,10 @@ func repositoryAt(dir string) Repository {
 	if _, err := os.Stat(gitDir); err != nil {
 		return Repository{}
 	}
-	if linked, ok := strings.CutPrefix(readText(gitDir), "gitdir:"); ok {
+	if linked, ok := strings.CutPrefix(string(readFile(gitDir)), "gitdir:"); ok {
 		gitDir = against(dir, strings.TrimSpace(linked))
 	}
-	return Repository{dir, gitDir, against(gitDir, strings.TrimSpace(readText(filepath.Join(gitDir, "commondir"))))}
+	return Repository{dir, gitDir, against(gitDir, strings.TrimSpace(string(readFile(filepath.Join(gitDir, "commondir")))))}
 }
 
 // userFile returns the file that core.excludesFile names, or its default.
@@ -48,15 +49,36 @@ func userFile(repo Repository, getenv func(string) string) string {
 	xdg := filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
 	file := filepath.Join(xdg, "ignore")
 	for _, name := range []string{filepath.Join(xdg, "config"), filepath.Join(home, ".gitconfig"), filepath.Join(repo.CommonDir, "config")} {
-		settings := config.New()
-		if filepath.IsAbs(name) && config.NewDecoder(strings.NewReader(readText(name))).Decode(settings) == nil {
-			file = cmp.Or(settings.Section("core").Option("excludesfile"), file)
+		if filepath.IsAbs(name) {
+			file = cmp.Or(excludesFile(name, home, maxIncludeDepth), file)
 		}
 	}
-	if rest, ok := strings.CutPrefix(file, "~/"); ok {
+	return against(repo.Top, fromHome(home, file))
+}
+
+// excludesFile returns what a config file and those that it includes set core.excludesFile to.
+func excludesFile(name, home string, depth int) (file string) {
+	settings := config.New()
+	if depth == 0 || config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(readFile(name), []byte("\uFEFF")))).Decode(settings) != nil {
+		return ""
+	}
+	for _, section := range settings.Sections {
+		if section.IsName("core") {
+			file = cmp.Or(section.Option("excludesfile"), file)
+		} else if section.IsName("include") {
+			for _, included := range section.OptionAll("path") {
+				file = cmp.Or(excludesFile(against(filepath.Dir(name), fromHome(home, included)), home, depth-1), file)
+			}
+		}
+	}
+	return file
+}
+
+func fromHome(home, name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		return filepath.Join(home, rest)
 	}
-	return against(repo.Top, file)
+	return name
 }
 
 func against(dir, name string) string {
@@ -66,13 +88,11 @@ func against(dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-// readText returns the text of one of git's files. As in git, one that cannot
-// be read is empty, and bytes that are not UTF-8 are kept.
-func readText(name string) string {
+// readFile returns one of git's files. As in git, one that cannot be read is empty.
+func readFile(name string) []byte {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
-		return ""
+		return nil
 	}
 	data, _ := os.ReadFile(name)
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return string(text)
+	return data
 }

@@ -17,6 +17,12 @@ import (
 type Rules []rule
 
 type rule struct {
+	pattern
+	text string // as written, without "!"
+	line int
+}
+
+type pattern struct {
 	base     string // the folder that it applies below, with slashes and ending in one
 	glob     string
 	anchored bool // the glob is a path from base, not a name at any depth
@@ -28,19 +34,19 @@ type rule struct {
 // its repository ignores whole was asked for by name, and gets only the user's.
 func Inherited(dir string, getenv func(string) string) Rules {
 	repo := FindRepository(dir)
-	user := readText(userFile(repo, getenv))
+	user := readFile(userFile(repo, getenv))
 	if repo.Top == "" {
-		return parse(user, dir)
+		return Parse(user, dir)
 	}
 	var below []string
 	for d := dir; d != repo.Top; d = filepath.Dir(d) {
 		below = append(below, d)
 	}
-	rules := parse(user, repo.Top)
+	rules := Parse(user, repo.Top)
 	for _, d := range slices.Backward(below) {
 		parent := filepath.Dir(d)
 		if rules = rules.Enter(parent, parent); rules.Ignores(d, true) {
-			return parse(user, dir)
+			return Parse(user, dir)
 		}
 	}
 	return rules
@@ -50,12 +56,12 @@ func Inherited(dir string, getenv func(string) string) Rules {
 // path as. The two differ if a symlink led to dir.
 func (rs Rules) Enter(dir, as string) Rules {
 	if repo := repositoryAt(dir); repo.Top != "" {
-		rs = slices.Concat(rs, parse(readText(filepath.Join(repo.CommonDir, "info", "exclude")), as))
+		rs = slices.Concat(rs, Parse(readFile(filepath.Join(repo.CommonDir, "info", "exclude")), as))
 	}
 	// Like git, read no .gitignore through a symlink.
 	file := filepath.Join(dir, ".gitignore")
 	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
-		rs = slices.Concat(rs, parse(readText(file), as))
+		rs = slices.Concat(rs, Parse(readFile(file), as))
 	}
 	return rs
 }
@@ -83,45 +89,6 @@ func (rs Rules) Folded(fold func(string) string) Rules {
 		folded[i].base, folded[i].glob = folder(fold(r.base)), strings.ToLower(r.glob)
 	}
 	return folded
-}
-
-// Uncovers reports whether changing a .gitignore from before to after could
-// stop a file from being ignored: anything but adding plain rules could.
-func Uncovers(before, after string) bool {
-	kept := parse(before, "")
-	for _, r := range parse(after, "") {
-		switch {
-		case len(kept) > 0 && r == kept[0]:
-			kept = kept[1:]
-		case r.negated:
-			return true
-		}
-	}
-	return len(kept) > 0
-}
-
-func parse(text, dir string) (rules Rules) {
-	braces := strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		glob := strings.TrimRight(line, " ")
-		if strings.HasSuffix(glob, `\`) && glob != line {
-			glob += " "
-		}
-		if glob == "" || glob[0] == '#' {
-			continue
-		}
-		r := rule{base: folder(dir)}
-		glob, r.negated = strings.CutPrefix(glob, "!")
-		glob, r.dirOnly = strings.CutSuffix(glob, "/")
-		r.anchored = strings.Contains(glob, "/")
-		if strings.HasSuffix(glob, "/**") {
-			glob += "/*" // what is inside the folder, not the folder
-		}
-		if r.glob = braces.Replace(strings.TrimPrefix(glob, "/")); doublestar.ValidatePattern(r.glob) {
-			rules = append(rules, r)
-		}
-	}
-	return rules
 }
 
 func folder(dir string) string { return strings.TrimSuffix(filepath.ToSlash(dir), "/") + "/" }

@@ -10,8 +10,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
-
+	"github.com/agt/agt/internal/gitignore"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
@@ -43,8 +42,8 @@ type State struct {
 	snapshot *layering.Snapshot
 	// programs holds the digests of the project files that each command line names.
 	programs map[resources.ID]map[string]digest
-	// rules holds the lines of .gitignore files, by file.
-	rules map[string][]string
+	// rules holds the rules of .gitignore files, by file.
+	rules map[string]gitignore.Rules
 	// ignored holds, for each binding of a file tool, the git-ignored paths it names.
 	ignored map[string][]string
 }
@@ -53,17 +52,17 @@ type State struct {
 // that commands name, from root, which stands for the project root and may be
 // nil. The rules that count are those of its own .gitignore and of ignoreFiles.
 func Of(snapshot *layering.Snapshot, root fs.FS, ignoreFiles ...string) *State {
-	state := &State{snapshot: snapshot, programs: map[resources.ID]map[string]digest{}, rules: map[string][]string{}, ignored: map[string][]string{}}
+	state := &State{snapshot: snapshot, programs: map[resources.ID]map[string]digest{}, rules: map[string]gitignore.Rules{}, ignored: map[string][]string{}}
 	if root == nil {
 		return state
 	}
 	for id, names := range programsOf(snapshot) {
 		state.programs[id] = digests(root, names)
 	}
+	rules := ignoreRules{root, map[string]gitignore.Rules{}}
 	for _, file := range append(ignoreFiles, ".gitignore") {
-		state.rules[file] = readRules(root, file)
+		state.rules[file] = rules.of(file)
 	}
-	rules := ignoreRules{root, map[string][]gitignore.Pattern{}}
 	for name, binding := range snapshot.Bindings {
 		state.ignored[name] = rules.namedBy(binding)
 	}

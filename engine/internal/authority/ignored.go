@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
-
+	"github.com/agt/agt/internal/gitignore"
 	"github.com/agt/agt/resources"
 )
 
@@ -16,8 +15,8 @@ import (
 
 // ignoreRules reads the project's .gitignore files, each once.
 type ignoreRules struct {
-	root  fs.FS
-	byDir map[string][]gitignore.Pattern
+	root   fs.FS
+	byFile map[string]gitignore.Rules
 }
 
 // namedBy returns the paths that a binding spells out and git ignores.
@@ -30,43 +29,27 @@ func (r ignoreRules) namedBy(binding *resources.Binding) []string {
 
 // ignores reports whether the part of a glob before any wildcard is ignored.
 func (r ignoreRules) ignores(glob string) bool {
-	var patterns []gitignore.Pattern
-	parts := strings.Split(glob, "/")
-	for i, part := range parts {
+	var rules gitignore.Rules
+	dir := "."
+	for part := range strings.SplitSeq(glob, "/") {
 		if part == "." || !literal(part) {
 			break
 		}
-		patterns = append(patterns, r.patterns(parts[:i:i])...)
-		if gitignore.NewMatcher(patterns).Match(parts[:i+1], true) {
+		rules = append(rules, r.of(path.Join(dir, ".gitignore"))...)
+		if dir = path.Join(dir, part); rules.Ignores("/"+dir, true) {
 			return true
 		}
 	}
 	return false
 }
 
-func (r ignoreRules) patterns(dir []string) []gitignore.Pattern {
-	file := path.Join(path.Join(dir...), ".gitignore")
-	if _, ok := r.byDir[file]; !ok {
-		r.byDir[file] = nil
-		for _, rule := range readRules(r.root, file) {
-			if rule != "" {
-				r.byDir[file] = append(r.byDir[file], gitignore.ParsePattern(rule, dir))
-			}
-		}
+// of returns a file's rules, with the project at the root of the file system.
+func (r ignoreRules) of(file string) gitignore.Rules {
+	if _, ok := r.byFile[file]; !ok {
+		data, _ := fs.ReadFile(r.root, file) // No file, no rules.
+		r.byFile[file] = gitignore.Parse(data, path.Dir("/"+file))
 	}
-	return r.byDir[file]
-}
-
-// readRules returns a .gitignore's lines, with "" for those that are no rule.
-func readRules(root fs.FS, file string) (rules []string) {
-	data, _ := fs.ReadFile(root, file) // No file, no rules.
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
-		if line = strings.TrimRight(line, " \r\n"); strings.HasPrefix(line, "#") {
-			line = ""
-		}
-		rules = append(rules, line)
-	}
-	return rules
+	return r.byFile[file]
 }
 
 // unignored reports what git no longer ignores, to a subject that only that kept from it.
@@ -75,21 +58,8 @@ func (c *comparison) unignored(was, now *holding) {
 		return
 	}
 	for _, file := range keys(c.before.rules, c.after.rules) {
-		before, after := c.before.rules[file], c.after.rules[file]
-		var exposed []string
-		where := resources.Position{File: file, Line: 1}
-		for i, rule := range before {
-			if rule != "" && rule[0] != '!' && !slices.Contains(after, rule) {
-				exposed, where.Line = append(exposed, rule), i+1
-			}
-		}
-		for i, rule := range after {
-			if name, excepts := strings.CutPrefix(rule, "!"); excepts && !slices.Contains(before, rule) {
-				exposed, where.Line = append(exposed, name), i+1
-			}
-		}
-		if len(exposed) > 0 {
-			c.report(Widened, where, "may now reach %s, which this file no longer has git ignore", words(exposed))
+		if exposed, line := gitignore.Uncovered(c.before.rules[file], c.after.rules[file]); len(exposed) > 0 {
+			c.report(Widened, resources.Position{File: file, Line: line}, "may now reach %s, which this file no longer has git ignore", words(exposed))
 		}
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/agt/agt/engine/tool"
-	"github.com/agt/agt/internal/gitignore"
 )
 
 // edit is a change to one file, checked and not yet made.
@@ -143,7 +142,7 @@ func (e edit) preview() tool.Preview {
 		from = "/dev/null"
 	}
 	p := tool.Preview{Diff: udiff.Unified(from, "b/"+e.file, e.before, e.after)}
-	if fold(path.Base(e.file)) == ".gitignore" && gitignore.Uncovers(e.before, e.after) {
+	if fold(path.Base(e.file)) == ".gitignore" && uncovers(e.before, e.after) {
 		p.NeedsPerson = true
 		p.Notes = []string{"This can let tools read files that git ignores now, such as .env."}
 	}

@@ -129,13 +129,15 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 	files := []string{
 		"a.log", "keep.log", "sub/keep.log", "sub/b.log", "build/x", "build/keep.log", "sub/build", "top", "sub/top", "d/e/f/deep", "d/deep",
 		"inside/x", "inside/kept", "{a,b}", "a", "#hash", "x.tmp", "x.tmq", "local", "global", "sub/only", "only", "data/.env", "data/x.md",
+		"1.bak", "a.bak", "_.old", "{.old", "a.old",
 	}
 	p := newProject(t, map[string]string{
-		".gitignore":     "# comment\n*.log\n!keep.log\nbuild/\n/top  \nd/**/deep\ninside/**\n!inside/kept\n{a,b}\n\\#hash\n*.tm[!q]\n.env\n!data/\n",
+		".gitignore":     "# comment\n*.log\n!keep.log\nbuild/\n/top  \nd/**/deep\ninside/**\n!inside/kept\n{a,b}\n\\#hash\n*.tm[!q]\n.env\n!data/\n[[:digit:]]*.bak\n[[:punct:]].old\n",
 		"sub/.gitignore": "!b.log\nonly\n", "../ignore": "global\n",
 	})
 	p.git("init", "-q")
-	p.git("config", "core.excludesFile", filepath.Join(p.Root, "..", "ignore"))
+	p.git("config", "include.path", "included")
+	p.git("config", "--file", ".git/included", "core.excludesFile", filepath.Join(p.Root, "..", "ignore"))
 	p.write(".git/info/exclude", "local\n")
 	for _, name := range files {
 		p.write(name, "x")
@@ -202,7 +204,7 @@ func TestPatchRefusals(t *testing.T) {
 
 func TestUncoveringIgnoredFilesNeedsAPerson(t *testing.T) {
 	p := newProject(t, map[string]string{".gitignore": ".env\n"})
-	for text, want := range map[string]bool{"": true, ".env\n!.env\n": true, "#.env\n": true, "dist/\n.env\n": false} {
+	for text, want := range map[string]bool{"": true, ".env\n!.env\n": true, "#.env\n": true, "\ufeff!sub/.env\n.env\n": true, "dist/\n.env\n": false} {
 		tl, call := p.prepare("workspace.patch", args{"path": ".gitignore", "old_text": ".env\n", "new_text": text})
 		if preview, err := tl.Preview(t.Context(), call); err != nil || preview.NeedsPerson != want {
 			t.Errorf("%q: %+v, %v", text, preview, err)

@@ -62,3 +62,9 @@ func foldsCase(abs string) bool {
 	lower, errLower := os.Lstat(dir + strings.ToLower(name))
 	return errUpper == nil && errLower == nil && os.SameFile(upper, lower)
 }
+
+// uncovers reports whether an edit of a .gitignore could make an ignored file readable.
+func uncovers(before, after string) bool {
+	patterns, _ := gitignore.Uncovered(gitignore.Parse([]byte(before), ""), gitignore.Parse([]byte(after), ""))
+	return len(patterns) > 0
+}

@@ -66,7 +66,7 @@ func (c *client) model(api string) (model.Model, error) {
 
 // stream posts body and returns the answer's events, which the caller closes.
 func (c *client) stream(ctx context.Context, path string, body any) (ssestream.Decoder, error) {
-	resp, err := c.Post(ctx, path, wire.EventStream, body) //nolint:bodyclose // the decoder closes it
+	resp, err := c.Post(ctx, path, wire.EventStream, body)
 	if err != nil {
 		return nil, err
 	}
