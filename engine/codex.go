@@ -23,7 +23,7 @@ func errHarnessModel(agent string) error {
 	return refuse("usage", "set the model in Codex's own config.toml", "agent %s runs through Codex, so --model does not apply", agent)
 }
 
-func (r *runner) prepareCodex(ctx context.Context, run *Run) error {
+func (r *runner) prepareCodex(ctx context.Context, run *journal.Run) error {
 	e, s := r.engine, r.scope
 	if run.Model != "" {
 		return errHarnessModel(s.agent.Name)
@@ -73,7 +73,7 @@ func (r *runner) codexSandbox() (codex.Sandbox, []resources.Capability) {
 }
 
 // advanceCodex takes the place of the loop.
-func (r *runner) advanceCodex(ctx context.Context, g *gate.Gate, run *Run) (loop.Stop, error) {
+func (r *runner) advanceCodex(ctx context.Context, g *gate.Gate, run *journal.Run) (loop.Stop, error) {
 	sandbox, needs := r.codexSandbox()
 	if err := r.admitCodex(ctx, g, run, sandbox, needs); err != nil {
 		return loop.Stop{}, err
@@ -87,12 +87,17 @@ func (r *runner) advanceCodex(ctx context.Context, g *gate.Gate, run *Run) (loop
 
 // admitCodex passes the start through the gate like any call, so that it can be
 // allowed, asked for, parked or denied.
-func (r *runner) admitCodex(ctx context.Context, g *gate.Gate, run *Run, sandbox codex.Sandbox, needs []resources.Capability) error {
+func (r *runner) admitCodex(ctx context.Context, g *gate.Gate, run *journal.Run, sandbox codex.Sandbox, needs []resources.Capability) error {
 	arguments := fmt.Sprintf(`{"sandbox":%q,"network":%t}`, sandbox.Name(), sandbox.Network)
 	call := model.Call{ID: fmt.Sprint("call_", len(run.Calls)+1), Tool: harness.StartTool, Arguments: arguments}
-	pending := run.CallsWith(journal.CallPending)
-	if i := slices.IndexFunc(pending, func(c *Call) bool { return c.Tool == harness.StartTool && c.Arguments == arguments }); i >= 0 {
-		call.ID = pending[i].ID
+	var earlier Call
+	for _, pending := range run.CallsWith(journal.CallPending) {
+		if pending.Tool == harness.StartTool {
+			earlier = *pending
+		}
+	}
+	if earlier.Arguments == arguments {
+		call.ID = earlier.ID
 	} else if err := g.Owner.Append(ctx, Event{Type: journal.EventRequested, Call: call.ID, Tool: call.Tool, Arguments: arguments}); err != nil {
 		return err
 	}
@@ -103,7 +108,7 @@ func (r *runner) admitCodex(ctx context.Context, g *gate.Gate, run *Run, sandbox
 			return tool.Result{Text: "Codex may start."}, nil
 		},
 	}
-	outcome, err := g.Call(ctx, gate.Tools{gate.Bind(start, nil, false, r.scope.decideCodex(needs...))}, gate.Request{Call: call})
+	outcome, err := g.Call(ctx, gate.Tools{gate.Bind(start, nil, false, r.scope.decideCodex(needs...))}, gate.Request{Call: call, Asked: earlier.Approval})
 	switch {
 	case errors.Is(err, gate.ErrParked):
 		return loop.Stop{Status: journal.Waiting, Reason: journal.ReasonApproval}

@@ -29,6 +29,8 @@ type (
 	EditLists = manage.Lists
 	// EditMode says whether the resource must exist. By default either will do.
 	EditMode = manage.Mode
+	// FileChange is what an edit does to one file.
+	FileChange = manage.FileChange
 	// ResourceText is a resource's file, with its revision and its credentials masked.
 	ResourceText = manage.Document
 )
@@ -51,11 +53,11 @@ type EditOptions struct {
 type EditResult struct {
 	resources.ID
 	// Changes is empty if the files were already as requested.
-	Changes []manage.FileChange `json:"changes"`
-	Diff    string              `json:"diff"`
+	Changes []FileChange `json:"changes"`
+	Diff    string       `json:"diff"`
 	// Revision is that of the resource's file afterwards.
 	Revision  string                `json:"revision,omitempty"`
-	Authority []authority.Change    `json:"authority"`
+	Authority []AuthorityChange     `json:"authority"`
 	Notes     []string              `json:"notes"`
 	Warnings  resources.Diagnostics `json:"warnings"`
 	DryRun    bool                  `json:"dry_run"`

@@ -69,10 +69,15 @@ type Engine struct {
 	manager  *manage.Manager
 	// syncers counts the watchers that keep the index up to date.
 	syncers atomic.Int32
+	// watching is a watcher's loader, which knows the last good versions.
+	watching  atomic.Pointer[layering.Loader]
+	reloading sync.Mutex
 
+	// mu may be held while a person or a database answers, so searches have their own.
 	mu      sync.Mutex
 	opened  *journal.Journal
 	queue   *queue.Queue
+	indexMu sync.Mutex
 	indexes map[string]*index.Index
 }
 
@@ -107,9 +112,14 @@ func (e *Engine) Snapshot() *layering.Snapshot { return e.snapshot.Load() }
 // Reload reads the resource files again. What is already running keeps the
 // snapshot it began with.
 func (e *Engine) Reload() *layering.Snapshot {
-	snapshot := e.project.Load(e.catalog)
-	e.snapshot.Store(snapshot)
-	return snapshot
+	e.reloading.Lock()
+	defer e.reloading.Unlock()
+	if loader := e.watching.Load(); loader != nil {
+		e.snapshot.Store(loader.Load())
+	} else {
+		e.snapshot.Store(e.project.Load(e.catalog))
+	}
+	return e.Snapshot()
 }
 
 // Close closes the journal and the index.
@@ -123,6 +133,8 @@ func (e *Engine) Close() error {
 	if e.opened != nil {
 		errs = append(errs, e.opened.Close())
 	}
+	e.indexMu.Lock()
+	defer e.indexMu.Unlock()
 	for _, ix := range e.indexes {
 		errs = append(errs, ix.Close())
 	}

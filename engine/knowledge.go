@@ -77,6 +77,10 @@ func (k Knowledge) neverSynced(ctx context.Context, among []string) (names []str
 
 // Get returns a document by its id or its path, from sources if there are any.
 func (k Knowledge) Get(ctx context.Context, id string, sources []string) (index.Document, error) {
+	sources, err := k.resolve(sources)
+	if err != nil {
+		return index.Document{}, err
+	}
 	ix, err := k.open()
 	if err != nil {
 		return index.Document{}, err
@@ -222,12 +226,16 @@ func (k Knowledge) open() (*index.Index, error) {
 	}
 	config := k.config()
 	key := digest.Of(config.Sources, config.Chunking, config.Retrieval, snapshot.Config.Embedding)
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	e.indexMu.Lock()
+	defer e.indexMu.Unlock()
 	if e.indexes[key] == nil {
 		// An index that came with the repository is refused, not read.
 		if err := e.project.CheckDataDir(); err != nil {
 			return nil, err
+		}
+		// The settings have changed. A run that is pinned to earlier ones reopens its files.
+		for _, earlier := range e.indexes {
+			_ = earlier.Close()
 		}
 		e.indexes[key] = index.Open(filepath.Join(e.project.DataDir(), "index"), config)
 	}

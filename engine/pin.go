@@ -14,7 +14,7 @@ import (
 )
 
 // newPin describes what a run under s depends on, with the tools loaded so far.
-func (r *runner) newPin(run *Run, s *scope) *journal.Pin {
+func (r *runner) newPin(run *journal.Run, s *scope) *journal.Pin {
 	alias := cmp.Or(run.Model, s.agent.Model)
 	pin := &journal.Pin{
 		Model: strings.TrimSuffix(r.binding.Provider+"/"+r.binding.Model, "/"),
@@ -58,7 +58,7 @@ func editMark(snapshot *layering.Snapshot, id resources.ID) string {
 }
 
 // ownEdits returns the parts of a pin that come from resources which are as the run wrote them.
-func (r *runner) ownEdits(run *Run, s *scope) map[string]bool {
+func (r *runner) ownEdits(run *journal.Run, s *scope) map[string]bool {
 	wrote := func(kind resources.Kind, name string) bool {
 		return slices.Contains(run.Edits, editMark(s.snapshot, resources.ID{Kind: kind, Name: name}))
 	}
@@ -77,7 +77,7 @@ func (r *runner) ownEdits(run *Run, s *scope) map[string]bool {
 }
 
 // drift lists what differs between the run's pin and now, less what its own edits explain.
-func (r *runner) drift(run *Run, s *scope, now *journal.Pin) []string {
+func (r *runner) drift(run *journal.Run, s *scope, now *journal.Pin) []string {
 	if run.Pin == nil {
 		return nil
 	}
@@ -104,7 +104,7 @@ func (r *runner) drift(run *Run, s *scope, now *journal.Pin) []string {
 }
 
 // unchanged fails if the run cannot go on under r's pin.
-func (r *runner) unchanged(run *Run) error {
+func (r *runner) unchanged(run *journal.Run) error {
 	changed := r.drift(run, r.scope, r.pin)
 	if len(changed) == 0 {
 		return nil

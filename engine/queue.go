@@ -47,11 +47,12 @@ func (q Queue) Enqueue(ctx context.Context, agent, input string, options Enqueue
 	if err != nil {
 		return nil, false, err
 	}
-	if run, _, err = j.Load(ctx, id); added {
+	stored, _, err := j.Load(ctx, id)
+	if added {
 		// The run is safe in the journal, where a worker's sweep finds it if this fails.
 		_ = jobs.Dispatch(ctx, journal.Summary{ID: id, Status: journal.Queued})
 	}
-	return run, added, err
+	return recordOf(stored), added, err
 }
 
 func (q Queue) request(agent, input string, options EnqueueOptions) (journal.Request, error) {

@@ -55,7 +55,7 @@ func BenchmarkWorker(b *testing.B) {
 			err := e.Queue().Work(b.Context(), engine.WorkerOptions{Concurrency: 16, Drain: true})
 			b.StopTimer()
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "runs/s")
-			runs, _ := e.Runs().List(b.Context(), "", 0)
+			runs, _ := e.Runs().List(b.Context(), engine.RunFilter{})
 			if err != nil || len(runs) != b.N {
 				b.Fatal(len(runs), err)
 			}

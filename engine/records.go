@@ -10,28 +10,25 @@ import (
 	"github.com/agt/agt/engine/model"
 )
 
-// The journal's records. Their JSON forms are those of `agt agent inspect --json`.
-type (
-	// Run is the state of a run.
-	Run = journal.Run
-	// Call is one tool call of a run.
-	Call = journal.Call
-	// Event is one entry of a run's log.
-	Event = journal.Event
-)
-
 // Get returns the run that id, or a prefix of it, names, and its log.
 func (r Runs) Get(ctx context.Context, prefix string) (*Run, []Event, error) {
 	j, id, err := r.find(ctx, prefix)
 	if err != nil {
 		return nil, nil, err
 	}
-	return j.Load(ctx, id)
+	run, events, err := j.Load(ctx, id)
+	return recordOf(run), events, err
 }
 
-// List returns the newest runs, of one agent if it is named. A limit of 0 means all.
-func (r Runs) List(ctx context.Context, agent string, limit int) ([]*Run, error) {
-	return r.list(ctx, journal.Filter{Agent: agent, Limit: limit})
+// RunFilter selects runs. A zero field selects all.
+type RunFilter struct {
+	Agent string
+	Limit int
+}
+
+// List returns the runs that filter selects, newest first.
+func (r Runs) List(ctx context.Context, filter RunFilter) ([]*Run, error) {
+	return r.list(ctx, journal.Filter{Agent: filter.Agent, Limit: filter.Limit})
 }
 
 func (r Runs) list(ctx context.Context, filter journal.Filter) ([]*Run, error) {
@@ -45,11 +42,14 @@ func (r Runs) list(ctx context.Context, filter journal.Filter) ([]*Run, error) {
 		return nil, err
 	}
 	for _, summary := range summaries {
-		run, _, err := j.Load(ctx, summary.ID)
-		if err != nil {
+		switch run, _, err := j.Load(ctx, summary.ID); {
+		case err == nil:
+			runs = append(runs, &run.Record)
+		case codeOf(err) == "invalid":
+			r.engine.warn(withHint(err))
+		case codeOf(err) != "not_found": // which it is if it was just pruned
 			return nil, err
 		}
-		runs = append(runs, run)
 	}
 	return runs, nil
 }
@@ -103,9 +103,9 @@ func (r Runs) Resolve(ctx context.Context, id, callID, outcome string) (*Run, er
 		return nil, err
 	}
 	if len(uncertain) == 1 && (run.Pin == nil || run.Pin.NotResumable != "") {
-		return run, owner.Stop(ctx, journal.Failed, journal.ReasonNotResumable, "its session is gone, so it cannot go on")
+		return &run.Record, owner.Stop(ctx, journal.Failed, journal.ReasonNotResumable, "its session is gone, so it cannot go on")
 	}
-	return run, nil
+	return &run.Record, nil
 }
 
 // Prune deletes the runs that last changed before a time, and returns their

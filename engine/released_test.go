@@ -74,7 +74,7 @@ func checkRelease(t *testing.T, name string) {
 		t.Errorf("%d items are still trusted, and %d are not: %v", len(trusted), len(untrusted), err)
 	}
 
-	runs, err := f.Runs().List(ctx, "", 0)
+	runs, err := f.Runs().List(ctx, engine.RunFilter{})
 	if len(runs) != 4 {
 		t.Fatalf("%d runs, want 4: %v", len(runs), err)
 	}

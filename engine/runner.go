@@ -27,7 +27,7 @@ type runner struct {
 	pin       *journal.Pin
 }
 
-func (e *Engine) newRunner(ctx context.Context, run *Run, options RunOptions) (*runner, error) {
+func (e *Engine) newRunner(ctx context.Context, run *journal.Run, options RunOptions) (*runner, error) {
 	r := &runner{engine: e, options: options}
 	var err error
 	if r.approvals, err = options.approvals(gate.Mode(run.OnApproval)); err != nil {
@@ -43,7 +43,7 @@ func (e *Engine) newRunner(ctx context.Context, run *Run, options RunOptions) (*
 	return r, nil
 }
 
-func (r *runner) prepare(ctx context.Context, run *Run) (err error) {
+func (r *runner) prepare(ctx context.Context, run *journal.Run) (err error) {
 	e, s := r.engine, r.scope
 	if s.agent.Harness != "" {
 		return r.prepareCodex(ctx, run)
@@ -90,7 +90,7 @@ func (r *runner) refresh(ctx context.Context) error {
 func (r *runner) close() { r.toolset.close() }
 
 // advance takes the run to its next stop.
-func (r *runner) advance(ctx context.Context, owner *journal.Owner, run *Run) error {
+func (r *runner) advance(ctx context.Context, owner *journal.Owner, run *journal.Run) error {
 	agent, secrets := r.scope.agent, r.engine.secrets()
 	opening := []Event{{Type: journal.EventStarted, Status: journal.Running, Grants: r.options.grants(), Lent: unattended(ctx), OnApproval: string(r.approvals.Mode)}}
 	if run.Pin == nil || len(run.Edits) > 0 {
@@ -102,7 +102,7 @@ func (r *runner) advance(ctx context.Context, owner *journal.Owner, run *Run) er
 		Timeout: time.Duration(agent.Execution.TimeoutSeconds) * time.Second,
 	}
 	if agent.Harness != "" {
-		return supervisor.Supervise(ctx, run, opening, func(ctx context.Context, run *Run) (loop.Stop, error) { return r.advanceCodex(ctx, g, run) })
+		return supervisor.Supervise(ctx, run, opening, func(ctx context.Context, run *journal.Run) (loop.Stop, error) { return r.advanceCodex(ctx, g, run) })
 	}
 	turns := loop.Loop{
 		Gate:  g,
@@ -115,7 +115,7 @@ func (r *runner) advance(ctx context.Context, owner *journal.Owner, run *Run) er
 
 // reload takes up the tools that the run's own edits give the agent, and nobody
 // else's. Its model, prompt and budgets stay as they are for this process.
-func (r *runner) reload(ctx context.Context, run *Run) (gate.Tools, *journal.Pin, error) {
+func (r *runner) reload(ctx context.Context, run *journal.Run) (gate.Tools, *journal.Pin, error) {
 	s, err := r.engine.agentScope(r.engine.Reload(), r.scope.agent.Name, r.scope.host.Grants)
 	if err != nil {
 		return nil, nil, err

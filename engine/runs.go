@@ -87,7 +87,7 @@ func (r Runs) Start(ctx context.Context, agent, input string, options RunOptions
 	if err != nil {
 		return nil, err
 	}
-	runner, err := r.engine.newRunner(ctx, &Run{Request: request}, options)
+	runner, err := r.engine.newRunner(ctx, &journal.Run{Record: Run{Request: request}}, options)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (r Runs) Start(ctx context.Context, agent, input string, options RunOptions
 	}
 	defer owner.Release()
 	run := journal.Fold(owner.ID, []Event{created})
-	return run, runner.advance(ctx, owner, run)
+	return &run.Record, runner.advance(ctx, owner, run)
 }
 
 func (r Runs) request(kind journal.Kind, agent, input, alias string) (journal.Request, error) {
@@ -136,7 +136,7 @@ func (r Runs) Resume(ctx context.Context, id string, options RunOptions) (*Run, 
 	return r.resume(ctx, owner, run, options)
 }
 
-func (r Runs) resume(ctx context.Context, owner *journal.Owner, run *Run, options RunOptions) (*Run, error) {
+func (r Runs) resume(ctx context.Context, owner *journal.Owner, run *journal.Run, options RunOptions) (*Run, error) {
 	uncertain := len(run.CallsWith(journal.CallUncertain)) > 0
 	switch {
 	case run.Kind == journal.KindServed:
@@ -144,9 +144,9 @@ func (r Runs) resume(ctx context.Context, owner *journal.Owner, run *Run, option
 	case run.Status.Final() && run.Reason != journal.ReasonNotResumable:
 		return nil, ended(run)
 	case uncertain && run.Reason == journal.ReasonUncertain:
-		return run, nil
+		return &run.Record, nil
 	case uncertain:
-		return run, owner.Stop(ctx, journal.Waiting, journal.ReasonUncertain, "")
+		return &run.Record, owner.Stop(ctx, journal.Waiting, journal.ReasonUncertain, "")
 	case run.Pin != nil && run.Pin.NotResumable != "":
 		return nil, notResumable("run "+run.ID+" cannot be resumed", run.Pin.NotResumable)
 	}
@@ -158,12 +158,12 @@ func (r Runs) resume(ctx context.Context, owner *journal.Owner, run *Run, option
 	if err := runner.refresh(ctx); err != nil {
 		return nil, err
 	}
-	return run, runner.advance(ctx, owner, run)
+	return &run.Record, runner.advance(ctx, owner, run)
 }
 
 // claim owns the run that id, or a prefix of it, names, and keeps the
 // returned state current.
-func (r Runs) claim(ctx context.Context, prefix string) (*journal.Owner, *Run, error) {
+func (r Runs) claim(ctx context.Context, prefix string) (*journal.Owner, *journal.Run, error) {
 	j, id, err := r.find(ctx, prefix)
 	if err != nil {
 		return nil, nil, err
@@ -187,7 +187,7 @@ func (r Runs) find(ctx context.Context, prefix string) (*journal.Journal, string
 	return j, id, err
 }
 
-func ended(run *Run) error {
+func ended(run *journal.Run) error {
 	return refuse("conflict", "`agt agent run` starts a new one", "run %s is already %s", run.ID, run.Status)
 }
 
@@ -231,7 +231,7 @@ func (r Runs) Cancel(ctx context.Context, prefix string) (*Run, error) {
 			err = owner.Stop(ctx, stop.Status, stop.Reason, stop.Text)
 		}
 		owner.Release()
-		return run, err
+		return &run.Record, err
 	}
 	return nil, refuse("timeout", "the request stands, and the run ends once its process goes on", "the process that has run %s does not respond", id)
 }

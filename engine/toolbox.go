@@ -3,12 +3,15 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/mcpclient"
+	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/engine/model"
 	"github.com/agt/agt/engine/tool"
 )
@@ -25,6 +28,8 @@ type Toolbox struct {
 	refreshing sync.Mutex
 	toolset    toolset
 	failure    error
+	loaded     time.Time
+	pause      time.Duration
 
 	mu    sync.Mutex
 	gate  *gate.Gate
@@ -44,6 +49,7 @@ func (b *Toolbox) open(ctx context.Context) error {
 	if err != nil {
 		b.toolset.close()
 	}
+	b.loaded, b.pause = time.Now(), firstRetryPause
 	return err
 }
 
@@ -65,6 +71,15 @@ func (b *Toolbox) List() []ToolInfo {
 // complete gives a [*resources.Error], with a code such as "not_found",
 // "invalid_arguments", "denied", "approval_required", "timeout" or "uncertain".
 func (b *Toolbox) Call(ctx context.Context, name string, arguments json.RawMessage) (tool.Result, error) {
+	return b.call(ctx, name, arguments, false)
+}
+
+// CallReadOnly is Call for a caller who may only read. No other tool exists for it.
+func (b *Toolbox) CallReadOnly(ctx context.Context, name string, arguments json.RawMessage) (tool.Result, error) {
+	return b.call(ctx, name, arguments, true)
+}
+
+func (b *Toolbox) call(ctx context.Context, name string, arguments json.RawMessage, readOnly bool) (tool.Result, error) {
 	g, id, err := b.begin(ctx)
 	if err != nil {
 		return tool.Result{}, err
@@ -75,6 +90,9 @@ func (b *Toolbox) Call(ctx context.Context, name string, arguments json.RawMessa
 	}
 	tools, release := b.acquire()
 	defer release()
+	if readOnly {
+		tools = slices.DeleteFunc(slices.Clone(tools), func(t *gate.Tool) bool { return !t.ReadOnly() && t.Decision.Verdict != policy.Deny })
+	}
 	outcome, err := g.Call(ctx, tools, gate.Request{Call: model.Call{ID: id, Tool: name, Arguments: string(arguments)}})
 	if err == nil && outcome.Err != nil {
 		err = outcome.Err

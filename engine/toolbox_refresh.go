@@ -3,12 +3,14 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/mcpclient"
 	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/engine/internal/trust"
 	"github.com/agt/agt/layering"
+	"github.com/agt/agt/resources"
 )
 
 // servedScope is namedScope, but runs a Lua profile that computes its tools.
@@ -41,7 +43,7 @@ func (b *Toolbox) Refresh(ctx context.Context) (changed bool, err error) {
 	for _, session := range b.toolset.sessions {
 		current = current && !session.Ended()
 	}
-	if current {
+	if current && !b.retryDue() {
 		return false, nil
 	}
 	next := toolset{lenient: b.toolset.lenient}
@@ -69,7 +71,25 @@ func (b *Toolbox) Refresh(ctx context.Context) (changed bool, err error) {
 	if b.toolset, b.failure = next, err; err == nil {
 		b.scope = s
 	}
+	b.loaded, b.pause = time.Now(), min(2*b.pause, maxRetryPause)
+	if !b.lacksServer() {
+		b.pause = firstRetryPause
+	}
 	return true, err
+}
+
+// A server that was left out is tried again, less and less often, since calls wait for the attempt.
+const (
+	firstRetryPause = time.Second
+	maxRetryPause   = 10 * time.Minute
+)
+
+func (b *Toolbox) retryDue() bool { return time.Since(b.loaded) > b.pause && b.lacksServer() }
+
+func (b *Toolbox) lacksServer() bool {
+	return slices.ContainsFunc(b.scope.servers(), func(server *resources.Server) bool {
+		return b.toolset.sessions[sessionKey(b.scope.snapshot, server)] == nil && b.scope.engine.Trust().covers(trust.Server(b.scope.snapshot, server))
+	})
 }
 
 // reusable returns the running sessions that s needs and may still use.

@@ -51,6 +51,8 @@ func (e *Engine) Watch(ctx context.Context, options WatchOptions, handle func(Wa
 	syncing.Go(func() { w.syncWhenWoken(ctx) })
 
 	run := watch.Options{Loader: &layering.Loader{Project: e.project, Catalog: e.catalog, KeepLastGood: true}, Files: w.files}
+	e.watching.Store(run.Loader)
+	defer e.watching.CompareAndSwap(run.Loader, nil)
 	if !options.NoSync {
 		run.Sources = w.sources
 		e.syncers.Add(1)

@@ -133,8 +133,10 @@ func (w *worker) advance(ctx context.Context, task queue.Task) error {
 	owner, run, err := runs.claim(ctx, task.Run)
 	if code := codeOf(err); code == "busy" || code == "not_found" {
 		return nil
-	} else if err != nil {
+	} else if journal.IsOutage(err) {
 		return fmt.Errorf("%w: %w", queue.ErrRetry, err)
+	} else if err != nil {
+		return err
 	}
 	defer owner.Release()
 	if due, err := w.due(ctx, run); !due {
@@ -159,7 +161,7 @@ func (w *worker) advance(ctx context.Context, task queue.Task) error {
 			w.options.OnEvent(run, event)
 		}
 	}
-	owner.Observe = func(event Event) { run.Apply(event); observe(run, event) }
+	owner.Observe = func(event Event) { run.Apply(event); observe(&run.Record, event) }
 	_, err = runs.resume(ctx, owner, run, RunOptions{
 		CallOptions: CallOptions{
 			Allow: w.options.Allow, Approve: w.options.Approve, ApprovalLifetime: w.options.ApprovalLifetime,
@@ -176,7 +178,7 @@ func (w *worker) advance(ctx context.Context, task queue.Task) error {
 	return err
 }
 
-func (w *worker) due(ctx context.Context, run *Run) (bool, error) {
+func (w *worker) due(ctx context.Context, run *journal.Run) (bool, error) {
 	var asking map[string]bool
 	if run.Status == journal.Waiting {
 		var err error

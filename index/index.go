@@ -64,6 +64,7 @@ func Open(dir string, cfg Config) *Index {
 }
 
 // Close releases the index's open files, once the calls that are using them return.
+// A later call opens them again.
 func (x *Index) Close() error {
 	for _, s := range x.sources {
 		s.store.Close()

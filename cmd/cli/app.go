@@ -44,8 +44,12 @@ func (a *app) engine() (*engine.Engine, error) {
 	}
 	options.NoGlobal = options.NoGlobal || a.NoGlobal
 	options.Trust = options.Trust || a.TrustAll
-	options.ConfirmTrust = a.confirmTrust
-	options.Warn = a.warn
+	if options.ConfirmTrust == nil {
+		options.ConfirmTrust = a.confirmTrust
+	}
+	if options.Warn == nil {
+		options.Warn = a.warn
+	}
 	var err error
 	a.opened, err = engine.Open(a.Dir, options)
 	return a.opened, err

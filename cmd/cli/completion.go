@@ -64,7 +64,7 @@ func (a *app) completeLine(parser *kong.Kong) {
 			return names
 		}),
 		"run": from(func(e *engine.Engine) (ids []string) {
-			runs, _ := e.Runs().List(a.ctx, "", 20) // a failure offers nothing
+			runs, _ := e.Runs().List(a.ctx, engine.RunFilter{Limit: 20}) // a failure offers nothing
 			for _, run := range runs {
 				ids = append(ids, run.ID)
 			}

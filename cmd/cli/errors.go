@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -22,30 +22,16 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// failure is the JSON form of an error.
-type failure struct {
-	Error       resources.Error       `json:"error"`
-	Diagnostics resources.Diagnostics `json:"diagnostics,omitempty"`
-}
-
-func (a *app) describe(err error) failure {
-	f := failure{Error: resources.Error{Code: "failed", Message: err.Error()}}
-	if known, ok := errors.AsType[*resources.Error](err); ok {
-		f.Error.Code, f.Error.Hint = known.Code, known.Hint
-	} else if errors.As(err, &f.Diagnostics) && len(f.Diagnostics) > 0 {
-		f.Error.Code, f.Error.Hint = "invalid", f.Diagnostics[0].Hint
-	} else if errors.Is(err, context.Canceled) {
-		f.Error.Code, f.Error.Message = "interrupted", "interrupted"
+func (a *app) describe(err error) render.Failure {
+	if a.opened == nil {
+		return render.Describe(err, func(text string) string { return text })
 	}
-	if a.opened != nil {
-		f.Error.Message, f.Error.Hint = a.opened.Redact(f.Error.Message), a.opened.Redact(f.Error.Hint)
-	}
-	return f
+	return render.Describe(err, a.opened.Redact)
 }
 
 // report says what went wrong, if anything, and returns the exit status.
 func (a *app) report(err error) int {
-	if err == nil {
+	if err = cmp.Or(err, a.out.Err()); err == nil {
 		return 0
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {

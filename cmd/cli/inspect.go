@@ -57,10 +57,10 @@ func (t *timeline) print(e engine.Event) {
 		p.Line("%s  %s", p.Dim(fmt.Sprintf("%8s", render.Duration(e.Time.Sub(t.run.CreatedAt)))), render.Sprintf(format, args...))
 	}
 	switch e.Type {
-	case "created":
+	case engine.EventCreated:
 		line("input")
 		t.detail(e.Request.Input)
-	case "started":
+	case engine.EventStarted:
 		if t.resumed {
 			line("resumed")
 		}
@@ -68,29 +68,29 @@ func (t *timeline) print(e engine.Event) {
 			line("the host grants %s", grants)
 		}
 		t.resumed = true
-	case "pinned":
+	case engine.EventPinned:
 		line("model %s%s", e.Pin.Model, provenance(e.Pin.Commit, e.Pin.Dirty))
 		for _, tool := range e.Pin.Tools {
 			if tool.Version != "" {
 				t.detail(fmt.Sprintf("binding %s = %s, version %s", tool.Name, tool.Implementation, render.Short(tool.Version)))
 			}
 		}
-	case "turn":
+	case engine.EventTurn:
 		t.turns++
 		line("%s %s", p.Bold(fmt.Sprint("turn ", t.turns)),
 			p.Dim(fmt.Sprintf("%s, %d tokens in, %d out", render.Duration(e.Time.Sub(t.last)), e.Usage.InputTokens, e.Usage.OutputTokens)))
 		if t.detail(e.Text); e.Message != nil && e.Message.Text() != t.run.Output {
 			t.detail(e.Message.Text())
 		}
-	case "asked":
+	case engine.EventAsked:
 		line("%s %s %s: approval %s", p.Yellow("?"), call.Tool, p.Dim(call.ID), e.Approval)
-	case "answered":
+	case engine.EventAnswered:
 		line("  approval %s %s", e.Approval, p.Status(e.Text))
-	case "call_started":
+	case engine.EventCallStarted:
 		t.began[call.ID] = e.Time
 		line("→ %s %s", call.Tool, p.Dim(call.ID))
 		t.decided(call, e.Decision)
-	case "call_finished":
+	case engine.EventCallFinished:
 		if began, ran := t.began[call.ID]; ran {
 			line("← %s %s %s", call.Tool, p.Status(e.Outcome), p.Dim("in "+render.Duration(e.Time.Sub(began))))
 		} else {
@@ -100,16 +100,16 @@ func (t *timeline) print(e engine.Event) {
 		if e.Result != nil {
 			t.detail(e.Result.Text)
 		}
-	case "resolved":
+	case engine.EventResolved:
 		outcome := "done"
-		if e.Outcome == "pending" {
+		if e.Outcome == engine.CallPending {
 			outcome = "retry"
 		}
 		line("a person resolved %s %s as %s", call.Tool, p.Dim(call.ID), outcome)
-	case "note":
+	case engine.EventNote:
 		line("note")
 		t.detail(e.Text)
-	case "stopped":
+	case engine.EventStopped:
 		line("%s", render.Sprintf("%s%s", p.Status(e.Status), strings.TrimSuffix(": "+e.Reason, ": ")))
 	}
 }

@@ -30,7 +30,7 @@ func (l *liveRun) endLine() {
 
 func (l *liveRun) event(run *engine.Run, event engine.Event) {
 	l.endLine()
-	if event.Type == "turn" {
+	if event.Type == engine.EventTurn {
 		l.streamed, l.inTurn = l.inTurn, false
 	}
 	if l.quiet {
@@ -38,29 +38,29 @@ func (l *liveRun) event(run *engine.Run, event engine.Event) {
 	}
 	p := l.app.err
 	switch call := run.Call(event.Call); {
-	case event.Type == "note":
+	case event.Type == engine.EventNote:
 		l.app.warn(event.Text)
-	case event.Type == "call_started":
+	case event.Type == engine.EventCallStarted:
 		p.Line("%s", p.Dim("→ "+call.Tool+" "+render.Brief(call.Arguments, 100)))
-	case event.Type == "call_finished" && event.Outcome != "completed" && event.Result != nil:
+	case event.Type == engine.EventCallFinished && event.Outcome != engine.CallCompleted && event.Result != nil:
 		p.Line("%s %s %s: %s", p.Red("✗"), call.Tool, p.Status(event.Outcome), render.Brief(event.Result.Text, 200))
 	}
 }
 
 // printEnding says how a run stands, which calls it was denied, and what to do next.
 func printEnding(p *render.Printer, run *engine.Run) {
-	for _, call := range run.CallsWith("denied") {
+	for _, call := range run.CallsWith(engine.CallDenied) {
 		p.Line("%s %s %s: %s", p.Red("denied:"), call.Tool, render.Brief(call.Arguments, 60), call.Why())
 	}
-	for _, call := range run.CallsWith("uncertain") {
+	for _, call := range run.CallsWith(engine.CallUncertain) {
 		p.Line("%s %s %s %s may or may not have taken effect", p.Yellow("uncertain:"), call.ID, call.Tool, render.Brief(call.Arguments, 200))
 	}
-	for _, call := range run.CallsWith("pending") {
+	for _, call := range run.CallsWith(engine.CallPending) {
 		if call.Approval != "" && run.Reason == "approval" {
 			p.Line("%s %s %s", p.Yellow("needs approval:"), call.Tool, render.Brief(call.Arguments, 200))
 		}
 	}
-	if run.Status == "completed" && strings.TrimSpace(run.Output) == "" && run.Turns > 0 {
+	if run.Status == engine.RunCompleted && strings.TrimSpace(run.Output) == "" && run.Turns > 0 {
 		p.Line("%s the model ended with an empty answer", p.Yellow("warning:"))
 	}
 	status := p.Status(run.Status)
@@ -86,13 +86,13 @@ func totals(run *engine.Run) string {
 }
 
 func nextSteps(run *engine.Run) (steps []string) {
-	if run.Status != "waiting" && run.Status != "interrupted" || run.Kind == "served" {
+	if run.Status != engine.RunWaiting && run.Status != engine.RunInterrupted || run.Kind == "served" {
 		return nil
 	}
-	for _, call := range run.CallsWith("uncertain") {
+	for _, call := range run.CallsWith(engine.CallUncertain) {
 		steps = append(steps, fmt.Sprintf("find out, then run `agt agent resolve %s --call %s --outcome done` (or retry)", run.ID, call.ID))
 	}
-	for _, call := range run.CallsWith("pending") {
+	for _, call := range run.CallsWith(engine.CallPending) {
 		if call.Approval != "" && run.Reason == "approval" {
 			steps = append(steps, fmt.Sprintf("read it with `agt approval list`, then run `agt approval approve %s` (or deny)", call.Approval))
 		}

@@ -40,11 +40,11 @@ func (f runFlags) follow(a *app, start func(engine.RunOptions) (*engine.Run, err
 	}{Run: run}
 	var status error
 	switch {
-	case run.Status == "waiting":
+	case run.Status == engine.RunWaiting:
 		status = exitWaiting
-	case run.Status != "completed":
+	case run.Status != engine.RunCompleted:
 		status, result.Error = exitFailure, &resources.Error{Code: run.Reason, Message: run.Detail, Hint: strings.Join(nextSteps(run), "; ")}
-	case f.FailOnDenied && len(run.CallsWith("denied")) > 0:
+	case f.FailOnDenied && len(run.CallsWith(engine.CallDenied)) > 0:
 		status, result.Error = exitFailure, &resources.Error{Code: "denied", Message: "a call was denied, and --fail-on-denied is set"}
 	}
 	err = a.print(result, func(p *render.Printer) {

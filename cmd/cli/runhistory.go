@@ -17,7 +17,7 @@ type agentHistoryCmd struct {
 }
 
 func (c agentHistoryCmd) Run(a *app, e *engine.Engine) error {
-	runs, err := e.Runs().List(a.ctx, c.Agent, int(c.Limit))
+	runs, err := e.Runs().List(a.ctx, engine.RunFilter{Agent: c.Agent, Limit: int(c.Limit)})
 	if err != nil {
 		return err
 	}

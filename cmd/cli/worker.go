@@ -100,21 +100,21 @@ func (l *workerLog) line(format string, args ...any) {
 func (l *workerLog) event(run *engine.Run, event engine.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if before, ok := l.open[run.ID]; ok && (event.Type == "started" || event.Type == "stopped") {
+	if before, ok := l.open[run.ID]; ok && (event.Type == engine.EventStarted || event.Type == engine.EventStopped) {
 		l.counts[before]--
 		delete(l.open, run.ID)
 	}
 	switch event.Type {
-	case "started":
+	case engine.EventStarted:
 		l.line("run %s of %s started: %s", run.ID, run.Agent, render.Brief(run.Input, 60))
-	case "asked":
+	case engine.EventAsked:
 		l.line("run %s asks to call %s: `agt approval approve %s` (or deny)", run.ID, run.Call(event.Call).Tool, event.Approval)
-	case "stopped":
+	case engine.EventStopped:
 		if l.counts[string(run.Status)]++; !run.Status.Final() {
 			l.open[run.ID] = string(run.Status)
 		}
 		switch {
-		case run.Status == "completed" && len(run.CallsWith("denied")) == 0:
+		case run.Status == engine.RunCompleted && len(run.CallsWith(engine.CallDenied)) == 0:
 			l.line("run %s %s %s", run.ID, l.app.err.Status(run.Status), l.app.err.Dim("· "+totals(run)))
 		case !l.quiet:
 			printEnding(l.app.err, run)

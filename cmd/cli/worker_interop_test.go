@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/agt/agt/engine"
 )
 
 // startPostgres starts a server of the test's own, and returns its URL and a way to crash it.
@@ -42,7 +44,7 @@ func TestInteropPausedWorkerLosesItsRun(t *testing.T) {
 	f := newFleet(t, url, 1, 2*time.Second)
 	status := func(want string) func() bool {
 		return func() bool {
-			runs, err := f.Runs().List(t.Context(), "", 1)
+			runs, err := f.Runs().List(t.Context(), engine.RunFilter{Limit: 1})
 			return err == nil && string(runs[0].Status) == want
 		}
 	}

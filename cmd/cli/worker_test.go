@@ -130,7 +130,7 @@ func (f fleet) churn(runs, kills int, midway func()) {
 
 // audit holds each run's record against what happened.
 func (f fleet) audit(want int) {
-	runs, err := f.Runs().List(f.t.Context(), "", 0)
+	runs, err := f.Runs().List(f.t.Context(), engine.RunFilter{})
 	if err != nil || len(runs) != want {
 		f.t.Fatalf("%d runs, %v", len(runs), err)
 	}

@@ -3,7 +3,6 @@ package console
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"html/template"
 	"io/fs"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/resources"
 )
 
@@ -51,13 +51,8 @@ func (c *Console) problem(err error) *problem {
 	if err == nil {
 		return nil
 	}
-	p := &problem{Error: resources.Error{Code: "failed", Message: c.engine.Redact(err.Error())}}
-	if known, ok := errors.AsType[*resources.Error](err); ok {
-		p.Code, p.Hint = known.Code, c.engine.Redact(known.Hint)
-	} else if errors.As(err, &p.Diagnostics) {
-		p.Code = "invalid"
-	}
-	return p
+	f := render.Describe(err, c.engine.Redact)
+	return &problem{f.Error, f.Diagnostics}
 }
 
 func (p *problem) status() int {

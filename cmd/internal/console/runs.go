@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/agt/agt/engine"
 )
@@ -15,7 +16,7 @@ func (c *Console) listRuns(r *http.Request) (page, error) { return c.runsPage(r,
 
 // runsPage keeps what was typed into the form that failed with problem.
 func (c *Console) runsPage(r *http.Request, failure error) (page, error) {
-	runs, err := c.engine.Runs().List(r.Context(), "", listedRuns)
+	runs, err := c.engine.Runs().List(r.Context(), engine.RunFilter{Limit: listedRuns})
 	return page{template: "runs", Section: "runs", Title: "Runs", Problem: c.problem(failure), Data: struct {
 		Agents       []string
 		Agent, Input string
@@ -31,19 +32,18 @@ func (c *Console) launch(advance func(context.Context, engine.RunOptions) (*engi
 		err error
 	}
 	first := make(chan outcome, 1)
-	report := func(o outcome) {
-		select {
-		case first <- o:
-		default:
-		}
+	var once sync.Once
+	report := func(o outcome) (isFirst bool) {
+		once.Do(func() { first <- o; isFirst = true })
+		return isFirst
 	}
 	options := engine.RunOptions{OnEvent: func(run *engine.Run, _ engine.Event) { report(outcome{id: run.ID}) }}
 	options.OnApproval = "wait"
 	c.runs.Go(func() {
-		if run, err := advance(c.ctx, options); err != nil {
-			report(outcome{err: err})
-		} else {
+		if run, err := advance(c.ctx, options); err == nil {
 			report(outcome{id: run.ID})
+		} else if !report(outcome{err: err}) {
+			c.notify("A run stopped short: " + c.problem(err).Message)
 		}
 	})
 	o := <-first
@@ -91,7 +91,7 @@ func (c *Console) showRun(r *http.Request) (page, error) {
 	}
 	approvals, err := c.engine.Approvals().List(r.Context())
 	approvals = slices.DeleteFunc(approvals, func(a engine.Approval) bool { return a.Run != run.ID })
-	stopped := run.Status == "interrupted" || run.Status == "waiting" && !run.Live
+	stopped := run.Status == engine.RunInterrupted || run.Status == engine.RunWaiting && !run.Live
 	return page{template: "run", Section: "runs", Title: "Run " + run.ID, Data: struct {
 		*engine.Run
 		Steps     []step
@@ -99,7 +99,7 @@ func (c *Console) showRun(r *http.Request) (page, error) {
 		Uncertain []*engine.Call
 		Resumable bool
 	}{
-		run, timeline(run, events), approvals, run.CallsWith("uncertain"),
-		stopped && len(run.CallsWith("uncertain")) == 0 && run.Pin != nil && run.Pin.NotResumable == "",
+		run, timeline(run, events), approvals, run.CallsWith(engine.CallUncertain),
+		stopped && len(run.CallsWith(engine.CallUncertain)) == 0 && run.Pin != nil && run.Pin.NotResumable == "",
 	}}, err
 }

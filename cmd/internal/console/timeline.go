@@ -28,28 +28,28 @@ func timeline(run *engine.Run, events []engine.Event) (steps []step) {
 			steps = append(steps, step{At: at, Call: run.Call(e.Call)})
 		}
 		switch e.Type {
-		case "turn":
+		case engine.EventTurn:
 			turns++
 			turn := step{At: at, Took: e.Time.Sub(last), Turn: turns, Usage: e.Usage, Text: e.Text}
 			if e.Message != nil && e.Message.Text() != run.Output {
 				turn.Text = e.Message.Text()
 			}
 			steps = append(steps, turn)
-		case "call_started":
+		case engine.EventCallStarted:
 			began[e.Call] = e.Time
-		case "call_finished", "resolved":
+		case engine.EventCallFinished, engine.EventResolved:
 			row := &steps[rowOf[e.Call]]
-			if start, ran := began[e.Call]; ran && e.Type != "resolved" {
+			if start, ran := began[e.Call]; ran && e.Type != engine.EventResolved {
 				row.Took = e.Time.Sub(start)
 			}
 			if e.Result != nil {
 				row.Text = e.Result.Text
 			}
-		case "started":
+		case engine.EventStarted:
 			if starts++; starts > 1 {
 				steps = append(steps, step{At: at, Text: "Resumed."})
 			}
-		case "note":
+		case engine.EventNote:
 			steps = append(steps, step{At: at, Text: e.Text})
 		}
 		last = e.Time

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/term"
 )
@@ -16,8 +17,9 @@ type Text string
 
 // Printer writes to one stream.
 type Printer struct {
-	w     io.Writer
-	color bool
+	w      io.Writer
+	color  bool
+	failed atomic.Pointer[error]
 	// Width is the terminal's, or 0 for any other stream.
 	Width int
 }
@@ -59,7 +61,19 @@ func Sprintf(format string, args ...any) Text {
 }
 
 // Printf writes what [Sprintf] returns.
-func (p *Printer) Printf(format string, args ...any) { fmt.Fprint(p.w, Sprintf(format, args...)) }
+func (p *Printer) Printf(format string, args ...any) {
+	if _, err := fmt.Fprint(p.w, Sprintf(format, args...)); err != nil {
+		p.failed.CompareAndSwap(nil, &err)
+	}
+}
+
+// Err returns the first error in writing, if any.
+func (p *Printer) Err() error {
+	if err := p.failed.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
 
 // Line is Printf with a final newline.
 func (p *Printer) Line(format string, args ...any) { p.Printf(format+"\n", args...) }

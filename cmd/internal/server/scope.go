@@ -58,7 +58,11 @@ func (sc *scope) call(ctx context.Context, name string, arguments json.RawMessag
 			arguments = liftFilters(arguments)
 		}
 	}
-	return bounded(ctx, sc.server, func(ctx context.Context) (tool.Result, error) { return sc.box.Call(ctx, name, arguments) })
+	call := sc.box.Call
+	if !authorized {
+		call = sc.box.CallReadOnly // the tools may have changed since they were listed
+	}
+	return bounded(ctx, sc.server, func(ctx context.Context) (tool.Result, error) { return call(ctx, name, arguments) })
 }
 
 // liftFilters turns a search's {"filters":{"source":…}} into the arguments that

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/resources"
 )
@@ -156,13 +157,5 @@ func (s *Server) scope(ctx context.Context, name string) (*scope, error) {
 
 // describe returns err as clients see it.
 func (s *Server) describe(err error) *resources.Error {
-	failure := &resources.Error{Code: "failed", Message: s.engine.Redact(err.Error())}
-	if known, ok := errors.AsType[*resources.Error](err); ok {
-		failure.Code, failure.Hint = known.Code, s.engine.Redact(known.Hint)
-	} else if _, ok := errors.AsType[resources.Diagnostics](err); ok {
-		failure.Code = "invalid"
-	} else if errors.Is(err, context.DeadlineExceeded) {
-		failure.Code = "timeout"
-	}
-	return failure
+	return new(render.Describe(err, s.engine.Redact).Error)
 }

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/agt/agt/engine/internal/digest"
@@ -120,6 +119,7 @@ func (g *Gate) await(ctx context.Context, approval journal.Approval) (journal.Ap
 
 	answered := journal.Event{Type: journal.EventAnswered, Call: approval.Call, Approval: approval.ID, Status: journal.Running}
 	for approval.State == journal.Pending {
+		var unrecorded error
 		select {
 		case <-ctx.Done():
 		case <-poll.C:
@@ -128,8 +128,7 @@ func (g *Gate) await(ctx context.Context, approval journal.Approval) (journal.Ap
 			if answer == No {
 				state = journal.Denied
 			}
-			// If this fails, someone else has answered first, and that stands.
-			if _, err := g.Owner.Journal().Decide(ctx, approval.ID, state); err == nil && answer == YesToTool {
+			if _, unrecorded = g.Owner.Journal().Decide(ctx, approval.ID, state); unrecorded == nil && answer == YesToTool {
 				answered.Tool = approval.Tool
 			}
 		}
@@ -140,7 +139,10 @@ func (g *Gate) await(ctx context.Context, approval journal.Approval) (journal.Ap
 		if err != nil {
 			return approval, cmp.Or(context.Cause(ctx), err)
 		}
-		approval = latest
+		// An answer that someone else gave first stands. Otherwise this one must not be lost in silence.
+		if approval = latest; approval.State == journal.Pending && unrecorded != nil {
+			return approval, unrecorded
+		}
 	}
 	answered.Text = string(approval.State)
 	stopPrompt()
@@ -174,6 +176,10 @@ func notApproved(t *Tool, decision policy.Decision, approval journal.Approval) O
 	case journal.Expired:
 		return failure(journal.CallDenied, "denied", "", "%s was denied: the request for approval expired", t.Name)
 	}
-	return failure(journal.CallDenied, "denied", fmt.Sprintf("approve it ahead with --approve %s", t.Name),
+	hint := "approve it ahead with --approve " + t.Name
+	if decision.Rule == ruleNeedsPerson {
+		hint = "run it on a terminal, or with --on-approval wait"
+	}
+	return failure(journal.CallDenied, "denied", hint,
 		"%s was denied: it needs approval, and nobody could be asked; %s", t.Name, decision.Why())
 }

@@ -83,7 +83,7 @@ func (g *Gate) Call(ctx context.Context, tools Tools, req Request) (Outcome, err
 	call.Agent = g.Owner.Agent
 	var preview tool.Preview
 	if t.impl.Preview != nil {
-		if preview, err = t.impl.Preview(ctx, call); ctx.Err() != nil {
+		if preview, err = recovered(ctx, t.impl.Preview, call); ctx.Err() != nil {
 			return Outcome{}, context.Cause(ctx)
 		} else if err != nil {
 			return g.finish(ctx, req, &decision, toolFailure(err))
@@ -120,10 +120,12 @@ func (g *Gate) Call(ctx context.Context, tools Tools, req Request) (Outcome, err
 	return g.finish(ctx, req, nil, outcome)
 }
 
+const ruleNeedsPerson = "this change always needs a person"
+
 // settle applies to the tool's decision what is known only of this call.
 func settle(decision policy.Decision, req Request, preview tool.Preview) policy.Decision {
 	if preview.NeedsPerson {
-		decision = policy.Decision{Verdict: policy.Ask, Rule: "this change always needs a person"}
+		decision = policy.Decision{Verdict: policy.Ask, Rule: ruleNeedsPerson}
 	} else if decision.Verdict == policy.Ask && decision.ApprovedBy == "" {
 		decision.ApprovedBy = req.ApprovedBy
 	}
@@ -134,7 +136,7 @@ func settle(decision policy.Decision, req Request, preview tool.Preview) policy.
 }
 
 func (g *Gate) execute(ctx context.Context, t *Tool, call tool.Call) (Outcome, error) {
-	result, err := run(ctx, t.impl, call)
+	result, err := recovered(ctx, t.impl.Run, call)
 	var outcome Outcome
 	switch {
 	case err == nil:
@@ -152,14 +154,14 @@ func (g *Gate) execute(ctx context.Context, t *Tool, call tool.Call) (Outcome, e
 	return outcome, nil
 }
 
-// run keeps a tool's panic from taking down a server or a worker.
-func run(ctx context.Context, impl tool.Tool, call tool.Call) (result tool.Result, err error) {
+// recovered keeps a tool's panic from taking down a server or a worker.
+func recovered[T any](ctx context.Context, step func(context.Context, tool.Call) (T, error), call tool.Call) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the tool panicked (%v): %w", cause, tool.ErrUncertain)
 		}
 	}()
-	return impl.Run(ctx, call)
+	return step(ctx, call)
 }
 
 // servedResultBytes is how much of a served call's result the journal keeps.

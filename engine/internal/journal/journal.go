@@ -80,7 +80,13 @@ func (j *Journal) Events(ctx context.Context, id string) ([]Event, error) {
 	err := j.driver.transact(ctx, read, func(t tx) error {
 		return t.query(`SELECT event FROM events WHERE run = ?1 ORDER BY seq`, []any{id}, []any{&data}, func() error {
 			events = append(events, Event{})
-			return json.Unmarshal([]byte(data), &events[len(events)-1])
+			if err := json.Unmarshal([]byte(data), &events[len(events)-1]); err != nil {
+				return &resources.Error{
+					Code: "invalid", Message: fmt.Sprintf("event %d of run %s is damaged: %v", len(events), id, err),
+					Hint: "restore the journal from a backup",
+				}
+			}
+			return nil
 		})
 	})
 	if err == nil && len(events) == 0 {

@@ -8,8 +8,8 @@ import (
 	"github.com/agt/agt/engine/model"
 )
 
-// Run is the state that a run's events fold to.
-type Run struct {
+// Record is what is known of a run.
+type Record struct {
 	ID string `json:"id"`
 	Request
 	Status Status `json:"status"`
@@ -31,17 +31,24 @@ type Run struct {
 	Active time.Duration `json:"-"`
 	// Pin is nil until the run first starts.
 	Pin *Pin `json:"-"`
+	// OnApproval is the mode that it last ran in.
+	OnApproval string `json:"-"`
+
+	calls map[string]*Call
+}
+
+// Run is the state that a run's events fold to: its record, and what it takes to go on.
+type Run struct {
+	Record
 	// Edits are those of all the calls that began; Edited, whether any began since the run was pinned.
-	Edits      []string      `json:"-"`
-	Edited     bool          `json:"-"`
-	Grants     policy.Grants `json:"-"`
-	OnApproval string        `json:"-"`
+	Edits  []string
+	Edited bool
+	Grants policy.Grants
 	// Approved names the tools approved for the rest of the run.
-	Approved []string `json:"-"`
-	Thread   string   `json:"-"`
+	Approved []string
+	Thread   string
 
 	messages []model.Message
-	calls    map[string]*Call
 }
 
 // Call is a tool call of a run.
@@ -64,7 +71,7 @@ type Call struct {
 
 // Fold returns the state that events lead to.
 func Fold(id string, events []Event) *Run {
-	run := &Run{ID: id, Calls: []*Call{}, calls: map[string]*Call{}}
+	run := &Run{Record: Record{ID: id, Calls: []*Call{}, calls: map[string]*Call{}}}
 	for _, e := range events {
 		run.Apply(e)
 	}
@@ -172,10 +179,10 @@ func (r *Run) Abandon() {
 }
 
 // Call returns the call with this id, or nil.
-func (r *Run) Call(id string) *Call { return r.calls[id] }
+func (r *Record) Call(id string) *Call { return r.calls[id] }
 
 // CallsWith returns the calls that have this status, in order.
-func (r *Run) CallsWith(status CallStatus) []*Call {
+func (r *Record) CallsWith(status CallStatus) []*Call {
 	return slices.DeleteFunc(slices.Clone(r.Calls), func(c *Call) bool { return c.Status != status })
 }
 

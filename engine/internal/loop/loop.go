@@ -31,7 +31,7 @@ type Loop struct {
 	Drain <-chan struct{}
 }
 
-// Advance takes run, which [Supervise] keeps current, to its next stop.
+// Advance takes run, which [Supervisor.Supervise] keeps current, to its next stop.
 func (l *Loop) Advance(ctx context.Context, run *journal.Run) (Stop, error) {
 	for {
 		if len(run.CallsWith(journal.CallUncertain)) > 0 {

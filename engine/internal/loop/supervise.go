@@ -34,7 +34,7 @@ type Supervisor struct {
 	// Timeout bounds the run's active time, over all its resumes.
 	Timeout time.Duration
 	// OnEvent, if set, sees each event after the run has taken it in.
-	OnEvent func(*journal.Run, journal.Event)
+	OnEvent func(*journal.Record, journal.Event)
 }
 
 // Supervise appends the opening events and calls advance, keeping run current
@@ -57,7 +57,7 @@ func (s Supervisor) Supervise(ctx context.Context, run *journal.Run, opening []j
 			clock.Reset(s.Timeout - run.Active)
 		}
 		if s.OnEvent != nil {
-			s.OnEvent(run, e)
+			s.OnEvent(&run.Record, e)
 		}
 	}
 	if err := s.Owner.Append(ctx, opening...); err != nil {

@@ -107,9 +107,6 @@ func (p *Process) supervise(started chan<- error) {
 	within(drainLimit, drained)
 }
 
-// Pid returns the child's process id.
-func (p *Process) Pid() int { return p.cmd.Process.Pid }
-
 // Done is closed once the child has exited, the rest of its group has been
 // killed, and all output has been written.
 func (p *Process) Done() <-chan struct{} { return p.done }
