@@ -109,6 +109,6 @@ func (r *runner) unchanged(run *journal.Run) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	return refuse("changed", "undo the change to resume it, or start a new run",
+	return refuse("changed", "undo the change to resume it, or end it with `agt agent cancel "+run.ID+"`",
 		"run %s cannot be resumed, because this has changed since it began:\n  %s", run.ID, strings.Join(changed, "\n  "))
 }

@@ -86,7 +86,7 @@ func (r Runs) Resolve(ctx context.Context, id, callID, outcome string) (*Run, er
 	if call := run.Call(callID); call == nil || call.Status != journal.CallUncertain {
 		hint := "none of its calls is uncertain"
 		if len(uncertain) > 0 {
-			hint = fmt.Sprintf("call %s (%s) is", uncertain[0].ID, uncertain[0].Tool)
+			hint = fmt.Sprintf("the uncertain one is %s (%s)", uncertain[0].ID, uncertain[0].Tool)
 		}
 		return nil, refuse("not_found", hint, "run %s has no uncertain call %q", run.ID, callID)
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -68,6 +69,12 @@ func (r *runner) prepare(ctx context.Context, run *journal.Run) (err error) {
 	}
 	if err := r.toolset.load(ctx, s); err != nil {
 		return err
+	}
+	// A worker's grants are for all its agents.
+	if names := r.toolset.tools.Names(); !unattended(ctx) {
+		for _, glob := range r.options.grants().Unmatched(names) {
+			e.warn(strings.TrimSuffix(fmt.Sprintf("--approve %q matches no tool of agent %s; %s", glob, s.agent.Name, resources.Suggest(glob, names)), "; "))
+		}
 	}
 	r.pin = r.newPin(run, s)
 	if err := r.unchanged(run); err != nil {

@@ -32,10 +32,17 @@ func (s Servers) trusted(ctx context.Context, ref string) (*resources.Server, er
 	return server, s.engine.Trust().require(ctx, trust.Server(snapshot, server))
 }
 
-// RequireTrust fails unless the server is trusted, asking the host where it can.
-func (s Servers) RequireTrust(ctx context.Context, ref string) error {
-	_, err := s.trusted(ctx, ref)
-	return err
+// RequireTrust fails unless the servers are trusted, asking the host once where it can.
+func (s Servers) RequireTrust(ctx context.Context, refs ...string) error {
+	var items []*TrustItem
+	for _, ref := range refs {
+		snapshot, server, err := s.find(ref)
+		if err != nil {
+			return err
+		}
+		items = append(items, trust.Server(snapshot, server))
+	}
+	return s.engine.Trust().require(ctx, items...)
 }
 
 // Probe is what a server offers.

@@ -47,6 +47,12 @@ func (s *Snapshot) Find(kind resources.Kind, name string) (Entry, error) {
 	}
 	switch len(matches) {
 	case 0:
+		if _, isProfile := s.Entry(resources.ID{Kind: resources.KindProfile, Name: name}); isProfile && kind == resources.KindAgent {
+			return Entry{}, &resources.Error{
+				Code: "not_found", Message: fmt.Sprintf("%q is a profile, not an agent: another client runs it", name),
+				Hint: "`agt agent test " + name + "` shows its prompt, and `agt serve mcp` offers it",
+			}
+		}
 		return Entry{}, &resources.Error{
 			Code:    "not_found",
 			Message: fmt.Sprintf("no %s is named %q", noun(kind), name),

@@ -56,6 +56,7 @@ func (p Project) scan(t tree, c *cache) *scanner {
 	s := &scanner{project: p, tree: t, cache: c, read: map[string][]byte{}, scripts: map[string]bool{}, unlisted: map[resources.Kind]resources.Diagnostic{}}
 	for _, layer := range p.layers() {
 		s.scanConfigs(layer)
+		s.warnMisplaced(layer)
 		for _, file := range s.list(resources.KindAgent, p.File(layer, "agents")) {
 			switch path.Ext(file) {
 			case ".toml":
@@ -188,12 +189,7 @@ func (s *scanner) scanCategory(dir string) {
 			s.scanServer(category, entry)
 			continue
 		}
-		s.diagnostics = append(s.diagnostics, resources.Diagnostic{
-			Severity: resources.SeverityWarning,
-			Position: resources.Position{File: entry, Line: 1, Column: 1},
-			Message:  "this file is not loaded, because it is in no category",
-			Hint:     "move it to " + path.Join(path.Dir(dir), resources.DefaultCategory, category, serverFile),
-		})
+		s.notLoaded(entry, "it is in no category", "move it to "+path.Join(path.Dir(dir), resources.DefaultCategory, category, serverFile))
 	}
 }
 

@@ -44,6 +44,9 @@ func checkFormat(format, text string) (problem, hint string) {
 		if strings.HasPrefix(text, "/") {
 			return fmt.Sprintf("%q would match nothing", text), `globs are relative: leave out the first "/"`
 		}
+		if separatesWithBackslash(text) {
+			return fmt.Sprintf("%q has a backslash, which in a glob separates nothing", text), `separate folders with "/", on Windows too`
+		}
 		if text == "" || !doublestar.ValidatePattern(text) {
 			return fmt.Sprintf("%q is not a valid glob", text), `close every [ and {, and separate folders with "/"`
 		}
@@ -84,4 +87,10 @@ func checkURL(text string) (problem, hint string) {
 		return "a URL must not contain a user name or password", "name an environment variable that holds the credential"
 	}
 	return "", ""
+}
+
+// separatesWithBackslash reports whether a glob has a backslash that escapes nothing a name would hold.
+func separatesWithBackslash(glob string) bool {
+	escapes := strings.NewReplacer(`\\`, "", `\!`, "", `\[`, "", `\]`, "", `\{`, "", `\}`, "", `\,`, "", `\?`, "")
+	return strings.Contains(escapes.Replace(glob), `\`)
 }

@@ -102,6 +102,8 @@ func ourKey(key string) string {
 		return "timeout_seconds"
 	case "instructions", "system_prompt":
 		return "system"
+	case "api_key":
+		return "api_key_env"
 	case "mcp_servers", "mcpServers":
 		return "mcps"
 	}

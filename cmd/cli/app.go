@@ -67,7 +67,7 @@ func (a *app) close() {
 // otherwise pass for ever in the wrong folder, it fails.
 func (a *app) expectProject(e *engine.Engine, isCheck bool) error {
 	snapshot := e.Snapshot()
-	if _, err := os.Stat(snapshot.Project.Dir); err == nil || slices.ContainsFunc(snapshot.Entries, func(entry layering.Entry) bool { return entry.Layer == resources.LayerProject }) {
+	if hasProject(snapshot) {
 		return nil
 	}
 	err := &resources.Error{Code: "not_found", Message: "there is no agt project in or above " + snapshot.Project.Root, Hint: "name its folder with -C, or run `agt init`"}
@@ -76,6 +76,14 @@ func (a *app) expectProject(e *engine.Engine, isCheck bool) error {
 	}
 	a.warn(err.Message)
 	return nil
+}
+
+// hasProject does not count a folder that holds only agt's data, which any command may leave.
+func hasProject(snapshot *layering.Snapshot) bool {
+	names, err := os.ReadDir(snapshot.Project.Dir)
+	onlyData := len(names) == 1 && names[0].Name() == "data"
+	return err == nil && !onlyData ||
+		slices.ContainsFunc(snapshot.Entries, func(entry layering.Entry) bool { return entry.Layer == resources.LayerProject })
 }
 
 // path resolves a path from the command line against -C.

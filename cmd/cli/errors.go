@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -54,11 +55,29 @@ func (a *app) report(err error) int {
 }
 
 func usageError(err error) error {
-	command := "agt"
-	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context.Selected() != nil {
-		command += " " + parse.Context.Selected().Path()
+	hint := "see `agt --help`"
+	parse, ok := errors.AsType[*kong.ParseError](err)
+	word, isExtra := strings.CutPrefix(err.Error(), "unexpected argument ")
+	switch {
+	case !ok:
+	case parse.Context.Selected() != nil:
+		command := parse.Context.Selected()
+		if hint = fmt.Sprintf("see `agt %s --help`", command.Path()); isExtra && len(command.Positional) > 0 {
+			hint = "put quotes around an argument of several words, or " + hint
+		}
+	case isExtra:
+		word, _, _ = strings.Cut(word, ",")
+		var meant []string
+		for _, leaf := range parse.Context.Model.Leaves(true) {
+			if leaf.Name == word {
+				meant = append(meant, "`agt "+leaf.Path()+"`")
+			}
+		}
+		if len(meant) > 0 {
+			hint = "did you mean " + strings.Join(meant, " or ") + "?"
+		}
 	}
-	return &resources.Error{Code: "usage", Message: err.Error(), Hint: fmt.Sprintf("see `%s --help`", command)}
+	return &resources.Error{Code: "usage", Message: err.Error(), Hint: hint}
 }
 
 // usage returns the error for flags that do not go together.

@@ -43,14 +43,20 @@ func (l *liveRun) event(run *engine.Run, event engine.Event) {
 	case event.Type == engine.EventCallStarted:
 		p.Line("%s", p.Dim("→ "+call.Tool+" "+render.Brief(call.Arguments, 100)))
 	case event.Type == engine.EventCallFinished && event.Outcome != engine.CallCompleted && event.Result != nil:
-		p.Line("%s %s %s: %s", p.Red("✗"), call.Tool, p.Status(event.Outcome), render.Brief(event.Result.Text, 200))
+		why := strings.TrimPrefix(strings.TrimPrefix(event.Result.Text, call.Tool+" was denied: "), call.Tool+" is denied: ")
+		p.Line("%s %s %s: %s", p.Red("✗"), call.Tool, p.Status(event.Outcome), render.Brief(why, 200))
 	}
 }
 
 // printEnding says how a run stands, which calls it was denied, and what to do next.
 func printEnding(p *render.Printer, run *engine.Run) {
+	unasked := false
 	for _, call := range run.CallsWith(engine.CallDenied) {
 		p.Line("%s %s %s: %s", p.Red("denied:"), call.Tool, render.Brief(call.Arguments, 60), call.Why())
+		unasked = unasked || call.Verdict == "ask" && call.Approval == ""
+	}
+	if unasked {
+		p.Hint("nobody could be asked: use --on-approval wait or park, or --approve TOOL")
 	}
 	for _, call := range run.CallsWith(engine.CallUncertain) {
 		p.Line("%s %s %s %s may or may not have taken effect", p.Yellow("uncertain:"), call.ID, call.Tool, render.Brief(call.Arguments, 200))

@@ -26,8 +26,8 @@ func Main(options engine.Options) {
 
 func run(ctx context.Context, options engine.Options, args []string) int {
 	var root commands
-	if len(args) == 0 {
-		args = []string{"--help"}
+	if len(args) == 0 || args[0] == "help" {
+		args = append(slices.Clone(args[min(1, len(args)):]), "--help")
 	}
 	a := newApp(ctx, options, &root.globals)
 	defer a.close()

@@ -35,10 +35,8 @@ func (c mcpLockCmd) Run(a *app, e *engine.Engine) error {
 			return err
 		}
 	}
-	for _, ref := range refs {
-		if err := e.Servers().RequireTrust(a.ctx, ref); err != nil {
-			return err
-		}
+	if err := e.Servers().RequireTrust(a.ctx, refs...); err != nil {
+		return err
 	}
 	result := struct {
 		OK      bool                 `json:"ok"`

@@ -137,6 +137,17 @@ func TestServeFollowsEdits(t *testing.T) {
 	server.want(`POST /agents/oncall/prompt {"topic":"quokkas"}`, `^200 .*migrate`)
 }
 
+func TestServeTriesAFailedServerAgain(t *testing.T) {
+	t.Parallel()
+	project := servedProject(t)
+	project.write(".ctx/mcps/default/test/mcp.json", `{"mcpServers":{"test":{"command":"mcptest","cwd":"${project}/later"}}}`)
+	project.write(".ctx/tools/say.toml", "[tool]\nname = 'say'\nimplementation = 'mcp.test.echo'\n")
+	server := project.serve("--trust")
+	server.want(`POST /tools/say {}`, `^404`)
+	project.write("later/file", "")
+	server.await(`GET /tools/list`, `"say"`)
+}
+
 func TestServeStdio(t *testing.T) {
 	t.Parallel()
 	project := servedProject(t)

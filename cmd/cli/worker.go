@@ -59,6 +59,11 @@ func (c workerCmd) Run(a *app, e *engine.Engine) error {
 	if c.Concurrency < 1 {
 		return usage("--concurrency must be at least 1")
 	}
+	if len(e.Snapshot().Agents) == 0 {
+		if err := a.expectProject(e, true); err != nil {
+			return err
+		}
+	}
 	log := &workerLog{
 		app: a, quiet: c.Quiet, open: map[string]string{},
 		counts: map[string]int{"completed": 0, "failed": 0, "cancelled": 0, "waiting": 0, "interrupted": 0},

@@ -46,7 +46,7 @@ func (r Repo) Restore(ctx context.Context, id resources.ID, from string) (Restor
 	if from != Trash {
 		err = r.at(ctx, from, func(t *tree) error {
 			restored.From = t.commit
-			writes, err = r.committed(t, now, id, cmp.Or(from, "HEAD"))
+			writes, err = r.committed(ctx, t, now, id, cmp.Or(from, "HEAD"))
 			return err
 		})
 	}
@@ -63,7 +63,7 @@ func (r Repo) Restore(ctx context.Context, id resources.ID, from string) (Restor
 }
 
 // committed returns the writes that bring back a resource of a tree.
-func (r Repo) committed(t *tree, now *layering.Snapshot, id resources.ID, revision string) ([]layering.Change, error) {
+func (r Repo) committed(ctx context.Context, t *tree, now *layering.Snapshot, id resources.ID, revision string) ([]layering.Change, error) {
 	then := r.load(t)
 	entry, ok := then.Entry(id)
 	if !ok {
@@ -88,6 +88,8 @@ func (r Repo) committed(t *tree, now *layering.Snapshot, id resources.ID, revisi
 		}
 		if r.unchanged(t, file) {
 			data, _ = r.Project.Read(file) // Keep the line ends of the checkout.
+		} else if converted, _ := r.git().run(ctx, nil, "cat-file", "--filters", t.commit+":./"+file); len(data) > 0 && strings.ReplaceAll(converted, "\r\n", "\n") == string(data) {
+			data = []byte(converted) // Give it those that git would.
 		}
 		writes = append(writes, layering.Change{File: file, Data: data})
 	}

@@ -171,7 +171,7 @@ func (im *Importer) withoutSecrets(s *resources.Server, note func(string, ...any
 			}
 		}
 		im.secrets[name] = secret
-		note("a literal secret became ${%s}: set that variable", name)
+		note("a literal secret became ${%s}: set that variable, and take the secret out of the original, which agents may be able to read", name)
 		return "${" + name + "}"
 	})
 }

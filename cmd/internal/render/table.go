@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"strings"
 
 	"golang.org/x/text/width"
@@ -50,7 +49,7 @@ func (t *Table) Flush() {
 				line.WriteString(string(cell) + strings.Repeat(" ", widths[i]-cell.width()+2))
 			}
 		}
-		fmt.Fprintln(t.printer.w, strings.TrimRight(line.String(), " "))
+		t.printer.Line("%s", Text(strings.TrimRight(line.String(), " ")))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/agt/agt/engine/internal/policy"
@@ -51,7 +52,11 @@ type Approval struct {
 // is approved. If wait is set, the run is then waiting.
 func (o *Owner) Ask(ctx context.Context, a Approval, digest string, decision policy.Decision, wait bool) (Approval, error) {
 	a.ID, a.Run, a.State = newID(), o.ID, Pending
-	request, err := json.Marshal(a)
+	// A person reads the arguments, so ">" must stay as it is.
+	var request strings.Builder
+	encoder := json.NewEncoder(&request)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(a)
 	if err != nil {
 		return a, err
 	}
@@ -61,7 +66,7 @@ func (o *Owner) Ask(ctx context.Context, a Approval, digest string, decision pol
 	}
 	return a, o.append(ctx, []Event{asked}, func(t tx) error {
 		_, err := t.exec(`INSERT INTO approvals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)`,
-			a.ID, a.Run, digest, string(Pending), a.CreatedAt.UnixMicro(), a.ExpiresAt.UnixMicro(), string(request))
+			a.ID, a.Run, digest, string(Pending), a.CreatedAt.UnixMicro(), a.ExpiresAt.UnixMicro(), request.String())
 		return err
 	})
 }

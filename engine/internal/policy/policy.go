@@ -169,6 +169,13 @@ func approvedAhead(host Host, req Request) string {
 	return ""
 }
 
+// Unmatched returns the globs of Approve that match none of the tools.
+func (g Grants) Unmatched(tools []string) []string {
+	return slices.DeleteFunc(slices.Clone(g.Approve), func(glob string) bool {
+		return slices.ContainsFunc(tools, func(name string) bool { return matches(glob, name) })
+	})
+}
+
 // matches lets * cross the slash in a name such as mcp.team/tracker.list.
 func matches(glob, name string) bool {
 	ok, _ := doublestar.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))

@@ -1,0 +1,59 @@
+package layering
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agt/agt/resources"
+)
+
+func (s *scanner) notLoaded(file, why, hint string) {
+	s.diagnostics = append(s.diagnostics, resources.Diagnostic{
+		Severity: resources.SeverityWarning, Position: resources.Position{File: file, Line: 1, Column: 1},
+		Message: "this file is not loaded, because " + why, Hint: hint,
+	})
+}
+
+// warnMisplaced names what was probably meant as a resource, and is not read as
+// one. The folder of an explicit config file may hold anything.
+func (s *scanner) warnMisplaced(layer resources.Layer) {
+	p := s.project
+	if p.Explicit {
+		return
+	}
+	names, _ := s.tree.list(p.File(layer))
+	if layer == resources.LayerProject && slices.Contains(names, "policy.toml") && !sameFile(p.Dir, p.GlobalDir) {
+		s.notLoaded(p.File(layer, "policy.toml"), "a project cannot set the host's policy",
+			"move it to "+p.File(resources.LayerGlobal, "policy.toml")+", or narrow each agent in [agent.permissions]")
+	}
+	for _, kind := range []string{"agent", "tool", "schedule"} {
+		dir := p.File(layer, kind+"s")
+		if slices.Contains(names, kind) {
+			s.warnOfTOMLIn(p.File(layer, kind), dir)
+		}
+		entries, _ := s.tree.list(dir)
+		for _, name := range slices.DeleteFunc(entries, ignored) {
+			lower := strings.ToLower(name)
+			switch ext := path.Ext(lower); {
+			case path.Ext(name) == ".toml":
+			case ext == ".toml" || ext == ".yaml" || ext == ".yml" || strings.HasSuffix(lower, ".toml.txt"):
+				s.notLoaded(path.Join(dir, name), `its name does not end in ".toml"`, "write it in TOML, and name it so")
+			case ext == "":
+				s.warnOfTOMLIn(path.Join(dir, name), dir)
+			}
+		}
+	}
+	if slices.Contains(names, "mcp.json") {
+		s.notLoaded(p.File(layer, "mcp.json"), "each server has a folder of its own", "run `agt mcp import` on it, then delete it")
+	}
+}
+
+func (s *scanner) warnOfTOMLIn(dir, right string) {
+	names, _ := s.tree.list(dir)
+	for _, name := range names {
+		if path.Ext(name) == ".toml" && !ignored(name) {
+			s.notLoaded(path.Join(dir, name), "it is in the wrong folder", "move it to "+right+`, or hide its folder by a leading "."`)
+		}
+	}
+}
