@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -184,7 +185,8 @@ func (c *child) deliver(msg jsonrpc.Message) {
 
 // failPending fails every waiting call, for any may be the one whose answer was dropped.
 func (c *child) failPending() {
-	for id := range c.pending.Range {
+	// Collected first: a caller that is told may make its next call at once.
+	for id := range maps.Collect(c.pending.Range) {
 		c.deliver(&jsonrpc.Response{ID: id.(jsonrpc.ID), Error: errTooLarge})
 	}
 }
