@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/alecthomas/kong"
+	"github.com/rogpeppe/go-internal/testscript"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/cli.md")
@@ -48,6 +49,17 @@ func codeBlocks(text string, languages ...string) (blocks []string) {
 		}
 	}
 	return blocks
+}
+
+// docBlock is the script command `block PAGE TEXT [OLD NEW]…`: it sets $BLOCK to
+// the page's first shell block that has TEXT, with each OLD replaced.
+func docBlock(ts *testscript.TestScript, _ bool, args []string) {
+	blocks := codeBlocks(ts.ReadFile(filepath.Join(ts.Getenv("REPO"), "docs", args[0])), "sh")
+	i := slices.IndexFunc(blocks, func(block string) bool { return strings.Contains(block, args[1]) })
+	if i < 0 {
+		ts.Fatalf("no shell block of %s has %q", args[0], args[1])
+	}
+	ts.Setenv("BLOCK", strings.NewReplacer(args[2:]...).Replace(blocks[i]))
 }
 
 func TestEveryCommandInTheDocsParses(t *testing.T) {

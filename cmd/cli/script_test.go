@@ -45,6 +45,7 @@ func scriptParams(dir string) testscript.Params {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"await":    await,
+			"block":    docBlock,
 			"capture":  capture,
 			"exits":    exits,
 			"expand":   expand,

@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-var screenshots = flag.String("screenshots", "", "save each page in this folder: light, dark and narrow")
+var screenshots = flag.String("screenshots", "", "save each page in this existing folder: light, dark and narrow")
 
 // browser is a tab of headless Chromium. Each of its methods fails the test if it cannot do its job.
 type browser struct {
