@@ -16,7 +16,7 @@ import (
 func TestLinksAndSpecialFiles(t *testing.T) {
 	const secret = "private-words"
 	p := project(t, files{
-		"~/outside/x.toml": secret, "~/outside/x.lua": secret, ".env": secret, "shared/ok.toml": agent("ok"),
+		"~/outside/x.toml": secret, "~/outside/x.lua": secret, ".env": secret, "common/ok.toml": agent("ok"),
 		".ctx/config.toml": "[agents.script.s]\npath = \"scripts/x.lua\"\n", ".ctx/agents/.keep": "",
 		"~/dotfiles/g": agent("g"), "~/agents/.keep": "",
 	})
@@ -25,7 +25,7 @@ func TestLinksAndSpecialFiles(t *testing.T) {
 		".ctx/agents/a.toml":  filepath.Join(outside, "x.toml"),
 		".ctx/agents/b.toml":  "../../.env",
 		".ctx/agents/c.toml":  "c.toml",
-		".ctx/agents/ok.toml": "../../shared/ok.toml",
+		".ctx/agents/ok.toml": "../../common/ok.toml",
 		".ctx/tools":          outside,
 		".ctx/data":           outside,
 		"scripts":             outside,

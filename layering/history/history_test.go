@@ -246,13 +246,13 @@ func TestTreeIsAnFS(t *testing.T) {
 
 func TestLinks(t *testing.T) {
 	f := newFixture(t, ".")
-	f.write("shared/a.toml", agent("a"))
-	if err := os.Symlink("../shared", f.Project.Abs(".ctx/agents")); err != nil {
+	f.write("common/a.toml", agent("a"))
+	if err := os.Symlink("../common", f.Project.Abs(".ctx/agents")); err != nil {
 		t.Skip(err)
 	}
 	f.commitAll("first")
 	f.wantStatus("")
-	f.write("shared/a.toml", agent("a", "search"))
+	f.write("common/a.toml", agent("a", "search"))
 	f.wantStatus("modified agent/a")
 	if _, err := f.Commit(t.Context(), "second"); err != nil {
 		t.Fatal(err)

@@ -66,11 +66,11 @@ func TestNoFileToolReaches(t *testing.T) {
 
 func TestConfigurationIsReadNotWritten(t *testing.T) {
 	p := newProject(t, map[string]string{
-		".ctx/config.toml": "x", "other/.ctx/config.toml": "x", "mcps/a/b/mcp.json": "x", "shared/ticket.lua": "x", "scripts/free.lua": "x",
+		".ctx/config.toml": "x", "other/.ctx/config.toml": "x", "mcps/a/b/mcp.json": "x", "common/ticket.lua": "x", "scripts/free.lua": "x",
 	})
-	p.link("scripts/ticket.lua", "../shared/ticket.lua")
+	p.link("scripts/ticket.lua", "../common/ticket.lua")
 	p.link("conf", ".ctx")
-	for _, name := range []string{".ctx/config.toml", "other/.ctx/config.toml", "mcps/a/b/mcp.json", "scripts/ticket.lua", "shared/ticket.lua", "conf/config.toml"} {
+	for _, name := range []string{".ctx/config.toml", "other/.ctx/config.toml", "mcps/a/b/mcp.json", "scripts/ticket.lua", "common/ticket.lua", "conf/config.toml"} {
 		p.want("workspace.read", args{"path": name}, "x")
 		p.refuses("workspace.patch", args{"path": name, "old_text": "x", "new_text": "y"}, "denied", "configuration")
 	}
