@@ -25,6 +25,7 @@ func levels() [][]string {
 		{"layering/history", "layering/watch"},
 		{"engine/model"},
 		{"engine/tool", "engine/profile", "engine/enginetest"},
+		internal("engine", "plainjson"),
 		internal("engine", "digest secret proc program policy wire"),
 		internal("engine", "trust authority journal"),
 		internal("engine", "manage"),

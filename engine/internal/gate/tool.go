@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/agt/agt/engine/internal/digest"
+	"github.com/agt/agt/engine/internal/plainjson"
 	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/engine/model"
 	"github.com/agt/agt/engine/tool"
@@ -106,14 +107,12 @@ func (t *Tool) prepare(written string) (tool.Call, error) {
 		arguments[fixed] = value
 	}
 	// Encoding anew leaves one value for a repeated key: the one that is validated.
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(arguments); err != nil {
+	encoded, err := plainjson.Marshal(arguments)
+	if err != nil {
 		return tool.Call{}, err
 	}
 	call := tool.Call{
-		Arguments: json.RawMessage(strings.TrimSpace(encoded.String())),
+		Arguments: encoded,
 		Config:    t.binding.Config, Restrictions: t.binding.Restrictions, Trusted: t.trusted,
 	}
 	schema, err := t.schema()

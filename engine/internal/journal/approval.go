@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/agt/agt/engine/internal/plainjson"
 	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/engine/tool"
 	"github.com/agt/agt/resources"
@@ -53,10 +53,7 @@ type Approval struct {
 func (o *Owner) Ask(ctx context.Context, a Approval, digest string, decision policy.Decision, wait bool) (Approval, error) {
 	a.ID, a.Run, a.State = newID(), o.ID, Pending
 	// A person reads the arguments, so ">" must stay as it is.
-	var request strings.Builder
-	encoder := json.NewEncoder(&request)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(a)
+	request, err := plainjson.Marshal(a)
 	if err != nil {
 		return a, err
 	}
@@ -66,7 +63,7 @@ func (o *Owner) Ask(ctx context.Context, a Approval, digest string, decision pol
 	}
 	return a, o.append(ctx, []Event{asked}, func(t tx) error {
 		_, err := t.exec(`INSERT INTO approvals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)`,
-			a.ID, a.Run, digest, string(Pending), a.CreatedAt.UnixMicro(), a.ExpiresAt.UnixMicro(), request.String())
+			a.ID, a.Run, digest, string(Pending), a.CreatedAt.UnixMicro(), a.ExpiresAt.UnixMicro(), string(request))
 		return err
 	})
 }

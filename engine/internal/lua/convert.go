@@ -1,8 +1,6 @@
 package lua
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -90,13 +88,4 @@ func (v *vm) tableToGo(table *glua.LTable, depth int) (any, error) {
 		}
 	}
 	return fields, nil
-}
-
-// marshal leaves <, > and & as they are, for a model to read.
-func marshal(value any) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
+
+	"github.com/agt/agt/engine/internal/plainjson"
 )
 
 type functions = map[string]glua.LGFunction
@@ -43,7 +45,7 @@ func (v *vm) openCommon() {
 func (v *vm) encode(l *glua.LState, value glua.LValue) []byte {
 	plain, err := v.toGo(value, 0)
 	check(l, err)
-	data, err := marshal(plain)
+	data, err := plainjson.Marshal(plain)
 	check(l, err)
 	return data
 }

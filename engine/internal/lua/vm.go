@@ -12,6 +12,7 @@ import (
 
 	glua "github.com/yuin/gopher-lua"
 
+	"github.com/agt/agt/engine/internal/plainjson"
 	"github.com/agt/agt/resources"
 )
 
@@ -44,7 +45,7 @@ func (v *vm) run() (json.RawMessage, *resources.Error) {
 	err := v.CallByParam(glua.P{Protect: true, Fn: v.NewFunction(func(l *glua.LState) int {
 		value, err := v.toGo(v.enter(), 0)
 		if err == nil {
-			result, err = marshal(value)
+			result, err = plainjson.Marshal(value)
 		}
 		if err != nil {
 			v.failf("the result: %v", err)
@@ -70,7 +71,7 @@ func (v *vm) run() (json.RawMessage, *resources.Error) {
 func (v *vm) locate(failure *glua.ApiError) string {
 	text := failure.Object.String()
 	if value, err := v.toGo(failure.Object, 0); err == nil && failure.Object.Type() == glua.LTTable {
-		data, _ := marshal(value)
+		data, _ := plainjson.Marshal(value)
 		text = cmp.Or(string(data), text)
 	}
 	prefix := v.job.File + ":"

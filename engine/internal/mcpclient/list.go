@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/agt/agt/engine/internal/plainjson"
 	"github.com/agt/agt/resources"
 )
 
@@ -167,9 +168,6 @@ func encode(value any) json.RawMessage {
 	if value == nil {
 		return nil
 	}
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(data.Bytes())
+	data, _ := plainjson.Marshal(value)
+	return data
 }

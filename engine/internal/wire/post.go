@@ -6,17 +6,17 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+
+	"github.com/agt/agt/engine/internal/plainjson"
 )
 
 // Post sends body as JSON, once, to a path below the base URL.
 func (c *Client) Post(ctx context.Context, path, accept string, body any) (*http.Response, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
+	encoded, err := plainjson.Marshal(body)
+	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.BaseURL+"/"+path, &encoded)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.BaseURL+"/"+path, bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
 	}
