@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/agt/agt/internal/gitignore"
 	"github.com/agt/agt/resources"
 )
 
@@ -86,20 +87,10 @@ func isDir(path string) bool {
 // gitIsWriting reports whether git holds the index of the repository around
 // dir, as it does throughout a checkout.
 func gitIsWriting(dir string) bool {
-	for ; ; dir = filepath.Dir(dir) {
-		gitDir := filepath.Join(dir, ".git")
-		if info, err := os.Stat(gitDir); err == nil {
-			if !info.IsDir() {
-				pointer, _ := os.ReadFile(gitDir) // Unreadable, it leads to no lock.
-				if gitDir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")); !filepath.IsAbs(gitDir) {
-					gitDir = filepath.Join(dir, gitDir)
-				}
-			}
-			_, err := os.Stat(filepath.Join(gitDir, "index.lock"))
-			return err == nil
-		}
-		if dir == filepath.Dir(dir) {
-			return false
-		}
+	repo := gitignore.FindRepository(dir)
+	if repo.Top == "" {
+		return false
 	}
+	_, err := os.Stat(filepath.Join(repo.GitDir, "index.lock"))
+	return err == nil
 }
