@@ -28,24 +28,26 @@ func (s *scanner) warnMisplaced(layer resources.Layer) {
 			"move it to "+p.File(resources.LayerGlobal, "policy.toml")+", or narrow each agent in [agent.permissions]")
 	}
 	for _, kind := range []string{"agent", "tool", "schedule"} {
-		dir := p.File(layer, kind+"s")
 		if slices.Contains(names, kind) {
-			s.warnOfTOMLIn(p.File(layer, kind), dir)
-		}
-		entries, _ := s.tree.list(dir)
-		for _, name := range slices.DeleteFunc(entries, ignored) {
-			lower := strings.ToLower(name)
-			switch ext := path.Ext(lower); {
-			case path.Ext(name) == ".toml":
-			case ext == ".toml" || ext == ".yaml" || ext == ".yml" || strings.HasSuffix(lower, ".toml.txt"):
-				s.notLoaded(path.Join(dir, name), `its name does not end in ".toml"`, "write it in TOML, and name it so")
-			case ext == "":
-				s.warnOfTOMLIn(path.Join(dir, name), dir)
-			}
+			s.warnOfTOMLIn(p.File(layer, kind), p.File(layer, kind+"s"))
 		}
 	}
 	if slices.Contains(names, "mcp.json") {
 		s.notLoaded(p.File(layer, "mcp.json"), "each server has a folder of its own", "run `agt mcp import` on it, then delete it")
+	}
+}
+
+// warnMisnamed names those of a resource folder's files that have the wrong ending, or lie a folder too deep.
+func (s *scanner) warnMisnamed(dir string, files []string) {
+	for _, file := range files {
+		lower := strings.ToLower(file)
+		switch ext := path.Ext(lower); {
+		case path.Ext(file) == ".toml":
+		case ext == ".toml" || ext == ".yaml" || ext == ".yml" || strings.HasSuffix(lower, ".toml.txt"):
+			s.notLoaded(file, `its name does not end in ".toml"`, "write it in TOML, and name it so")
+		case ext == "":
+			s.warnOfTOMLIn(file, dir)
+		}
 	}
 }
 

@@ -57,7 +57,7 @@ func (p Project) scan(t tree, c *cache) *scanner {
 	for _, layer := range p.layers() {
 		s.scanConfigs(layer)
 		s.warnMisplaced(layer)
-		for _, file := range s.list(resources.KindAgent, p.File(layer, "agents")) {
+		for _, file := range s.listKind(resources.KindAgent, p.File(layer, "agents")) {
 			switch path.Ext(file) {
 			case ".toml":
 				s.scanAgent(file)
@@ -65,12 +65,12 @@ func (p Project) scan(t tree, c *cache) *scanner {
 				s.scanLoneProfile(file)
 			}
 		}
-		for _, file := range s.list(resources.KindTool, p.File(layer, "tools")) {
+		for _, file := range s.listKind(resources.KindTool, p.File(layer, "tools")) {
 			if path.Ext(file) == ".toml" {
 				s.scanBinding(file)
 			}
 		}
-		for _, file := range s.list(resources.KindSchedule, p.File(layer, "schedules")) {
+		for _, file := range s.listKind(resources.KindSchedule, p.File(layer, "schedules")) {
 			if path.Ext(file) == ".toml" {
 				s.scanSchedule(file)
 			}
@@ -82,6 +82,15 @@ func (p Project) scan(t tree, c *cache) *scanner {
 		}
 	}
 	return s
+}
+
+// listKind is list for a folder of TOML resources. It warns of the files that only look like one.
+func (s *scanner) listKind(kind resources.Kind, dir string) []string {
+	files := s.list(kind, dir)
+	if !s.project.Explicit {
+		s.warnMisnamed(dir, files)
+	}
+	return files
 }
 
 // list returns the files in a folder that may hold resources of some kind.
