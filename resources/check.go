@@ -12,15 +12,15 @@ import (
 	"github.com/agt/agt/resources/internal/tree"
 )
 
-// checkFile holds the whole file to its schema.
+// checkFile validates the whole file against its schema.
 func (p *parser) checkFile(r *rule) {
 	if p.root != nil {
 		p.check(p.root, r, "", r)
 	}
 }
 
-// check holds n, which messages call name, to a rule within the schema top.
-// It rejects the values that break it, so that the rest can still be read.
+// check validates n against r. Messages call the value name, and top is the schema
+// of the whole file. Invalid values are marked as rejected, so that the rest can still be read.
 func (p *parser) check(n *tree.Node, r *rule, name string, top *rule) {
 	if !hasType(n, r.Type) {
 		p.reject(n, p.typeHint(n, r), "%s must be %s, not %s", cmp.Or(name, "the file"), p.typeName(r.Type), p.describe(n))
@@ -44,49 +44,85 @@ func (p *parser) reject(n *tree.Node, hint, format string, args ...any) {
 }
 
 func (p *parser) checkObject(n *tree.Node, r *rule, name string, top *rule) {
-	var hints []string
-	for _, member := range n.Children {
-		if hint := p.checkMember(member, r, name, top); hint != "" {
-			hints = append(hints, hint)
-		}
-	}
+	meant := p.checkMembers(n.Children, r, name, top)
 	for _, key := range r.Required {
-		// A mistyped key is one mistake, and has been reported.
-		if n.Member(key) == nil && !slices.Contains(hints, didYouMean(key)) {
-			what := fmt.Sprintf("key %q", key)
-			if name == "" && !p.json && r.Properties[key].Type == "object" {
-				what = "table [" + key + "]"
-			}
-			p.errorf(n.Start, key+": "+r.Properties[key].Description, "missing %s%s", what, p.within(name))
+		// A mistyped or misplaced key is one mistake, and has been reported.
+		if n.Member(key) != nil || meant[key] || p.astray[name] || p.astray[joinKey(name, key)] {
+			continue
 		}
+		what := fmt.Sprintf("key %q", key)
+		if name == "" && !p.json && r.Properties[key].Type == "object" {
+			what = "table [" + key + "]"
+		}
+		p.errorf(n.Start, key+": "+r.Properties[key].Description, "missing %s%s", what, p.within(name))
 	}
 }
 
-// checkMember checks one member of an object, and returns the hint that it
-// gave if the key is unknown.
-func (p *parser) checkMember(member *tree.Node, r *rule, name string, top *rule) (hint string) {
-	if r.PropertyNames != nil {
-		if problem, hint := checkFormat(r.PropertyNames.Format, member.Key); problem != "" {
-			member.Rejected = true
-			p.errorf(member.KeyStart, hint, "%s", problem)
-			return ""
+// checkMember checks a single member of an object whose rule is r.
+func (p *parser) checkMember(member *tree.Node, r *rule, name string, top *rule) {
+	p.checkMembers([]*tree.Node{member}, r, name, top)
+}
+
+// checkMembers checks the keys and values of an object. It returns what checkKeys does.
+func (p *parser) checkMembers(members []*tree.Node, r *rule, name string, top *rule) (meant map[string]bool) {
+	// Unknown keys come first, since they explain what is missing further in.
+	meant = p.checkKeys(members, r, name, top)
+	for _, member := range members {
+		if sub := r.ruleOf(member.Key); sub != nil && !member.Rejected {
+			p.check(member, sub, joinKey(name, member.Key), top)
 		}
 	}
-	sub := r.Properties[member.Key]
-	if sub == nil && r.Additional != nil {
-		if sub = r.Additional.rule; sub == nil {
-			member.Rejected = true
-			if p.errors < maxDiagnostics {
-				hint = p.keyHint(member.Key, r, top)
+	return meant
+}
+
+// ruleOf returns the rule for a member of an object, or nil if there is none.
+func (r *rule) ruleOf(key string) *rule {
+	if sub := r.Properties[key]; sub != nil || r.Additional == nil {
+		return sub
+	}
+	return r.Additional.rule
+}
+
+// checkKeys rejects the members whose keys the object cannot have. It returns the known
+// keys that were probably meant, so that those are not also reported as missing.
+func (p *parser) checkKeys(members []*tree.Node, r *rule, name string, top *rule) (meant map[string]bool) {
+	meant = map[string]bool{}
+	// lastHome is the table in which the previous key belongs, if that is not this one.
+	lastHome := ""
+	for _, member := range members {
+		if r.PropertyNames != nil {
+			if problem, hint := checkFormat(r.PropertyNames.Format, member.Key); problem != "" {
+				member.Rejected = true
+				p.errorf(member.KeyStart, hint, "%s", problem)
+				continue
 			}
-			p.errorf(member.KeyStart, hint, "unknown key %q%s", member.Key, p.within(name))
-			return hint
 		}
+		if r.Additional == nil || r.ruleOf(member.Key) != nil {
+			lastHome = ""
+			continue
+		}
+		member.Rejected = true
+		var hint, home string
+		if p.errors < maxDiagnostics {
+			hint, home = p.keyHint(member.Key, r, top)
+		}
+		// Several keys in a row that belong in one table are one mistake: its header is missing.
+		if home != "" && home == lastHome {
+			continue
+		}
+		lastHome = home
+		if home != "" {
+			p.astray[home] = true
+		}
+		for key := range r.Properties {
+			if hint == didYouMean(key) {
+				meant[key] = true
+				p.astray[joinKey(name, key)] = true
+			}
+		}
+		p.errorf(member.KeyStart, hint, "unknown key %q%s", member.Key, p.within(name))
 	}
-	if sub != nil {
-		p.check(member, sub, joinKey(name, member.Key), top)
-	}
-	return ""
+	return meant
 }
 
 func joinKey(table, key string) string {
@@ -96,6 +132,7 @@ func joinKey(table, key string) string {
 	return table + "." + key
 }
 
+// within returns the end of a message that says in which table a key is.
 func (p *parser) within(table string) string {
 	switch {
 	case table == "":
@@ -106,23 +143,24 @@ func (p *parser) within(table string) string {
 	return " in [" + table + "]"
 }
 
-// keyHint finds what was meant: the same key in another table, or another key.
-func (p *parser) keyHint(key string, r, top *rule) string {
+// keyHint guesses what an unknown key was meant to be. If the key is right but
+// belongs in another table, home is that table.
+func (p *parser) keyHint(key string, r, top *rule) (hint, home string) {
 	if ours := ourKey(key); r.Properties[ours] != nil {
-		return didYouMean(ours)
+		return didYouMean(ours), ""
 	}
 	known := slices.Sorted(maps.Keys(r.Properties))
 	if i := slices.IndexFunc(known, func(k string) bool { return fold(k) == fold(key) }); i >= 0 {
-		return didYouMean(known[i])
+		return didYouMean(known[i]), ""
 	}
 	near := Suggest(key, known)
 	if table, ok := top.tableOf(key, ""); ok && !p.json && (near == "" || top != configRule()) {
 		if table == "" {
-			return fmt.Sprintf("%q belongs at the top level of the file", key)
+			return fmt.Sprintf("%q belongs at the top level of the file", key), ""
 		}
-		return fmt.Sprintf("%q belongs in [%s]", key, table)
+		return fmt.Sprintf("%q belongs in [%s]", key, table), table
 	}
-	return cmp.Or(near, "the keys here are "+strings.Join(known, ", "))
+	return cmp.Or(near, "the keys here are "+strings.Join(known, ", ")), ""
 }
 
 // tableOf returns the first table within r that has a key.
@@ -223,8 +261,10 @@ func (p *parser) describe(n *tree.Node) string {
 	return n.Text
 }
 
+// typeHint says how to correct a value of the wrong type, or returns "".
 func (p *parser) typeHint(n *tree.Node, r *rule) string {
-	_, notNumber := strconv.ParseFloat(n.Text, 64)
+	_, err := strconv.ParseFloat(n.Text, 64)
+	isQuotedNumber := n.Kind == tree.String && err == nil
 	switch {
 	case n.Kind == tree.Null:
 		return "give it a value, or remove it"
@@ -233,7 +273,7 @@ func (p *parser) typeHint(n *tree.Node, r *rule) string {
 	case r.Type == "array" && n.Kind == tree.String:
 		return "put it in brackets: [" + p.describe(n) + "]"
 	case r.Type == "boolean" && (n.Text == "true" || n.Text == "false"),
-		(r.Type == "integer" || r.Type == "number") && n.Kind == tree.String && notNumber == nil:
+		(r.Type == "integer" || r.Type == "number") && isQuotedNumber:
 		return "remove the quotes"
 	}
 	return ""

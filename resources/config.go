@@ -1,5 +1,10 @@
 package resources
 
+import (
+	"encoding/json"
+	"slices"
+)
+
 // Config is the effective config.toml of all layers, with defaults filled in.
 type Config struct {
 	DB        DB        `json:"db"`
@@ -14,6 +19,18 @@ type Config struct {
 	Connectors map[string]*Connector `json:"connectors"`
 
 	files []*ConfigFile // lowest first
+}
+
+// Fallbacks returns the aliases to try, in order, when this one fails. No alias
+// is listed twice. An alias that is not defined is listed, and ends the list.
+func (c *Config) Fallbacks(alias string) []string {
+	chain := []string{alias}
+	m := c.Models[alias]
+	for m != nil && m.Fallback != "" && !slices.Contains(chain, m.Fallback) {
+		chain = append(chain, m.Fallback)
+		m = c.Models[m.Fallback]
+	}
+	return chain[1:]
 }
 
 // DB says where the journal is.
@@ -33,7 +50,7 @@ type Chunking struct {
 
 // Embedding names the provider for semantic search.
 type Embedding struct {
-	// Provider is "disabled" (the default), "openai" or "ollama".
+	// Provider is "disabled" (the default), "local", "openai" or "ollama".
 	Provider  string `json:"provider"`
 	Model     string `json:"model,omitempty"`
 	BaseURL   string `json:"base_url,omitempty"`
@@ -74,19 +91,48 @@ type Model struct {
 	ReasoningEffort string   `json:"reasoning_effort,omitempty"`
 	ContextWindow   int      `json:"context_window,omitempty"`
 	TimeoutSeconds  int      `json:"timeout_seconds,omitempty"`
+	// Fallback is the alias of the model to ask when this one cannot answer.
+	Fallback string `json:"fallback,omitempty"`
+	// Price is nil unless the file gives one.
+	Price *Price `json:"price,omitempty"`
+	// Gateway is never nil in a loaded config. It is a pointer so that a Model stays comparable.
+	*Gateway
 }
 
-// Connector is [connectors.filesystem.NAME] or [connectors.git.NAME].
-type Connector struct {
-	Origin Origin `json:"-"`
-	// Type is "filesystem" or "git".
-	Type             string   `json:"type"`
-	Root             string   `json:"root"`
-	IncludeGlobs     []string `json:"include_globs,omitempty"`
-	ExcludeGlobs     []string `json:"exclude_globs,omitempty"`
-	FollowSymlinks   bool     `json:"follow_symlinks"`
-	RespectGitignore bool     `json:"respect_gitignore"`
-	MaxFileBytes     int64    `json:"max_file_bytes,omitempty"`
-	URL              string   `json:"url,omitempty"`
-	Branch           string   `json:"branch,omitempty"`
+// Gateway holds the keys of [models.NAME] that add to each request, as a
+// company gateway or a cloud platform demands.
+type Gateway struct {
+	// HTTPHeaders holds values, with variables unexpanded. EnvHTTPHeaders holds the names of variables.
+	HTTPHeaders    map[string]string `json:"http_headers,omitempty"`
+	EnvHTTPHeaders map[string]string `json:"env_http_headers,omitempty"`
+	// APIKeyCommand is a program, with its arguments, that prints the key.
+	APIKeyCommand []string `json:"api_key_command,omitempty"`
+	// ExtraBody is a JSON object of further fields.
+	ExtraBody json.RawMessage `json:"extra_body,omitempty"`
+}
+
+// AddsNothing reports whether none of the gateway keys is set.
+func (g *Gateway) AddsNothing() bool {
+	return g == nil || len(g.HTTPHeaders)+len(g.EnvHTTPHeaders)+len(g.APIKeyCommand)+len(g.ExtraBody) == 0
+}
+
+// KeyCommandLine returns APIKeyCommand for people, with credentials masked.
+func (g *Gateway) KeyCommandLine() string { return commandLine(g.APIKeyCommand) }
+
+// commandLine formats a command for people, with credentials masked.
+func commandLine(argv []string) string {
+	if len(argv) == 0 {
+		return ""
+	}
+	asServer := Server{Transport: TransportStdio, Command: argv[0], Args: argv[1:]}
+	return asServer.Target()
+}
+
+// Price is [models.NAME.price], in US dollars for a million tokens.
+type Price struct {
+	Input  float64 `json:"input"`
+	Output float64 `json:"output"`
+	// CacheRead and CacheWrite equal Input unless the file gives them.
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
 }

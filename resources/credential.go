@@ -15,8 +15,9 @@ func Mask(text string) string {
 	return replaceCredentials("", text, func(_, _ string) string { return masked })
 }
 
-// replaceCredentials rewrites the credentials in the value of a key, which may
-// be "". It tells replace what the text calls each one, if anything.
+// replaceCredentials replaces each credential in text with what replace returns.
+// If text is the value of a key, such as API_KEY, that is given too; else key is "".
+// The label that replace gets is the name given to the credential, or "".
 func replaceCredentials(key, text string, replace func(label, value string) string) string {
 	if isSecretName(key) {
 		start := afterScheme(text, 0)
@@ -33,7 +34,8 @@ func replaceCredentials(key, text string, replace func(label, value string) stri
 			continue
 		}
 		label, from, to := credentialAt(text, i, end)
-		if i = max(end, to); from < to {
+		i = max(end, to)
+		if from < to {
 			out.WriteString(text[done:from])
 			out.WriteString(replace(label, text[from:to]))
 			done = to
@@ -53,17 +55,21 @@ func credentialAt(text string, start, end int) (label string, from, to int) {
 	case word[0] == '-' && isKnownToken(word[1:]): // as in ${VAR:-default}
 		return "", start + 1, end
 	case isKnownToken(word):
-		return "", start, spanOf(text, end, func(c byte) bool { return isTokenByte(c) || c == '.' && word[0] == 'e' })
+		isJWT := strings.HasPrefix(word, "eyJ") // its parts are separated by dots
+		return "", start, spanOf(text, end, func(c byte) bool { return isTokenByte(c) || isJWT && c == '.' })
 	case strings.HasPrefix(rest, "://"):
 		from = end + len("://")
 		authority := text[from:spanOf(text, from, func(c byte) bool { return isValueByte(c) && c != '/' })]
-		colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
+		colon := strings.IndexByte(authority, ':')
+		at := strings.LastIndexByte(authority, '@')
 		if 0 <= colon && colon+1 < at && !strings.Contains(authority[:at], "${") {
 			return "password", from + colon + 1, from + at
 		}
 	case word == "Bearer" && strings.HasPrefix(rest, " "):
-		if to = spanOf(text, end+1, isValueByte); looksRandom(text[end+1:to]) && isLiteral(text[end+1:to]) {
-			return "token", end + 1, to
+		from = end + 1
+		to = spanOf(text, from, isValueByte)
+		if token := text[from:to]; looksRandom(token) && isLiteral(token) {
+			return "token", from, to
 		}
 	case rest != "" && strings.IndexByte(`"'=: `, rest[0]) >= 0 && isSecretName(word):
 		from, to = assignedValue(text, end, word[0] == '-')
@@ -83,11 +89,15 @@ func assignedValue(text string, i int, flag bool) (from, to int) {
 	quote := gap[len(gap)-1]
 	quoted := len(gap) > 1 && (quote == '"' || quote == '\'')
 	from = afterScheme(text, from)
-	if to = spanOf(text, from, isValueByte); quoted {
+	if quoted {
 		to = spanOf(text, from, func(c byte) bool { return c != quote && c != '\n' })
+	} else {
+		to = spanOf(text, from, isValueByte)
 	}
-	// A very long value always counts, so that no text is scanned again and again.
-	if value := text[from:to]; len(value) > 1024 || isLiteral(value) && (quoted || gap == "=" || looksRandom(value)) {
+	value := text[from:to]
+	// A very long value is always taken for a credential. The caller then skips it,
+	// where it would otherwise scan it again for each name inside it.
+	if len(value) > 1024 || isLiteral(value) && (quoted || gap == "=" || looksRandom(value)) {
 		return from, to
 	}
 	return 0, 0
@@ -103,6 +113,7 @@ func afterScheme(text string, i int) int {
 	return i
 }
 
+// spanOf returns the offset of the first byte, from i on, that in does not accept.
 func spanOf(text string, i int, in func(byte) bool) int {
 	for i < len(text) && in(text[i]) {
 		i++
@@ -117,8 +128,8 @@ func looksRandom(value string) bool {
 	return len(value) >= 20 || len(value) >= 8 && strings.ContainsFunc(value, isDigit)
 }
 
-// isLiteral tells a secret from a reference, a path, a placeholder, a switch
-// or the name of a variable.
+// isLiteral reports whether a value could be a secret itself. A reference, a path,
+// a placeholder, a word such as "true" and the name of a variable could not.
 func isLiteral(value string) bool {
 	if len(value) < 4 || strings.IndexByte("$/.~<{[*-", value[0]) >= 0 || strings.Contains(value, "${") || strings.Contains(value, "://") {
 		return false
@@ -129,6 +140,7 @@ func isLiteral(value string) bool {
 	return !slices.Contains([]string{"true", "false", "none", "null", "oauth", "basic", "bearer"}, strings.ToLower(value))
 }
 
+// isKnownToken reports whether a word has the form of a well-known service's token.
 func isKnownToken(word string) bool {
 	if len(word) < 16 {
 		return false
@@ -145,8 +157,8 @@ func isKnownToken(word string) bool {
 	return false
 }
 
-// isSecretName reports whether a variable, header, flag or key is named as
-// those that hold credentials are.
+// isSecretName reports whether the name of a variable, header, flag or key
+// suggests that it holds a credential.
 func isSecretName(name string) bool {
 	if len(name) < 4 || len(name) > maxNameLength {
 		return false

@@ -3,6 +3,8 @@ package resources
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zone files
@@ -16,8 +18,11 @@ import (
 // instant, so that all machines agree.
 func (s *Schedule) Next(after time.Time) time.Time {
 	parsed, err := parseCron(s.Cron)
-	zone, zoneErr := time.LoadLocation(s.Timezone)
-	if err != nil || zoneErr != nil {
+	if err != nil {
+		return time.Time{}
+	}
+	zone, err := time.LoadLocation(s.Timezone)
+	if err != nil {
 		return time.Time{}
 	}
 	after = after.In(zone)
@@ -28,9 +33,12 @@ func (s *Schedule) Next(after time.Time) time.Time {
 	if spec, ok := parsed.(*cron.SpecSchedule); ok && spec.Hour&allHours == allHours {
 		return parsed.Next(after)
 	}
+	// Search in UTC, where no hour is skipped or repeated, and then move the result to the zone.
 	for wall := parsed.Next(wallClock(after)); !wall.IsZero(); wall = parsed.Next(wall) {
 		due := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, zone)
-		due = due.Add(max(wall.Sub(wallClock(due)), 0)) // past a time that the clocks skip
+		// If the clocks skip this time, time.Date may return one before the gap. Move it past the gap.
+		skipped := max(wall.Sub(wallClock(due)), 0)
+		due = due.Add(skipped)
 		if due.After(after) {
 			return due
 		}
@@ -38,13 +46,17 @@ func (s *Schedule) Next(after time.Time) time.Time {
 	return time.Time{}
 }
 
-// wallClock returns the time at which a clock in UTC shows what t's does.
+// wallClock returns t's local date and time of day, as a time in UTC.
 func wallClock(t time.Time) time.Time {
 	_, offset := t.Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
 func parseCron(text string) (cron.Schedule, error) {
+	const maxLength = 1000
+	if len(text) > maxLength {
+		return nil, fmt.Errorf("a cron expression can have at most %d characters", maxLength)
+	}
 	if strings.Contains(text, "TZ=") {
 		return nil, errors.New("give the time zone in the timezone key")
 	}
@@ -66,11 +78,30 @@ func parseCron(text string) (cron.Schedule, error) {
 func sundayAsZero(days string) string {
 	parts := strings.Split(days, ",")
 	for i, part := range parts {
-		if part == "7" {
+		span, stepText, _ := strings.Cut(part, "/")
+		if span == "7" || span == "7-7" {
 			parts[i] = "0"
-		} else if from, ok := strings.CutSuffix(part, "-7"); ok {
-			parts[i] = from + "-6,0"
+			continue
+		}
+		from, endsOnSunday := strings.CutSuffix(span, "-7")
+		if !endsOnSunday {
+			continue
+		}
+		parts[i] = strings.Replace(part, "-7", "-6", 1)
+		if stepText == "" || stepsToSunday(from, stepText) {
+			parts[i] += ",0"
 		}
 	}
 	return strings.Join(parts, ",")
+}
+
+// stepsToSunday reports whether steps from a day of the week land on day 7.
+func stepsToSunday(from, stepText string) bool {
+	first := slices.Index([]string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}, strings.ToLower(from))
+	if number, err := strconv.Atoi(from); err == nil {
+		first = number
+	}
+	// The parser reports a step that is not a positive number.
+	step, _ := strconv.Atoi(stepText)
+	return step > 0 && (7-first)%step == 0
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -27,7 +26,8 @@ func Set(value any, path ...string) Edit { return Edit{(*tree.Editor).Set, path,
 
 // Unset removes a key or a whole table, if it exists.
 func Unset(path ...string) Edit {
-	return Edit{func(e *tree.Editor, path []string, _ *tree.Node) error { return e.Unset(path) }, path, false}
+	unset := func(e *tree.Editor, path []string, _ *tree.Node) error { return e.Unset(path) }
+	return Edit{unset, path, false} // the value is not used, but must not be null
 }
 
 // Append adds an item to a list unless it is there, making the list if need be.
@@ -47,13 +47,14 @@ func EditTOML(data []byte, edits ...Edit) ([]byte, error) {
 	}
 	if syntax, ok := errors.AsType[*tree.SyntaxError](err); ok {
 		line := 1 + strings.Count(text[:syntax.Offset], "\n")
-		return nil, &Error{Code: "invalid", Message: fmt.Sprintf("invalid TOML on line %d: %v", line, err), Hint: "fix the file first"}
-	} else if err != nil {
+		return nil, CodeInvalid.Errorf("invalid TOML on line %d: %v", line, err).WithHint("fix the file first")
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, edit := range edits {
 		if err := edit.run(editor); err != nil {
-			return nil, &Error{Code: "invalid", Message: fmt.Sprintf("cannot change %s: %v", strings.Join(edit.path, "."), err)}
+			return nil, CodeInvalid.Errorf("cannot change %s: %v", strings.Join(edit.path, "."), err)
 		}
 	}
 	return encodingOf(data).NewEncoder().Bytes([]byte(editor.Text()))

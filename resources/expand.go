@@ -26,21 +26,19 @@ func Expand(text string, lookup func(string) (string, bool)) (string, error) {
 		value, set := lookup(name)
 		if value == "" && hasDefault {
 			var err error
-			if value, err = Expand(fallback, lookup); err != nil {
+			value, err = Expand(fallback, lookup)
+			if err != nil {
 				return "", err
 			}
 		} else if !set {
-			return "", &Error{
-				Code:    "invalid",
-				Message: fmt.Sprintf("environment variable %s is not set", name),
-				Hint:    fmt.Sprintf("export %s, or give it a default: ${%[1]s:-value}", name),
-			}
+			return "", CodeInvalid.Errorf("environment variable %s is not set", name).
+				WithHint(fmt.Sprintf("export %s, or give it a default: ${%[1]s:-value}", name))
 		}
 		out.WriteString(value)
 	}
 }
 
-// cutReference cuts text around its first ${…}, which may hold a few others.
+// cutReference splits text around its first ${…}. Other references may be nested inside that one.
 func cutReference(text string) (before, inside, after string, found bool) {
 	const maxNesting = 8
 	before, rest, _ := strings.Cut(text, "${")
@@ -49,7 +47,8 @@ func cutReference(text string) (before, inside, after string, found bool) {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return before, rest[:i], rest[i+1:], true
 			}
 		}

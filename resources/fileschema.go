@@ -3,7 +3,7 @@ package resources
 import (
 	"embed"
 	"encoding/json"
-	"fmt"
+	"strings"
 	"sync"
 )
 
@@ -19,11 +19,8 @@ func FileSchema(kind Kind) ([]byte, error) {
 	}
 	data, err := schemaFiles.ReadFile("schemas/" + string(kind) + ".json")
 	if err != nil {
-		return nil, &Error{
-			Code:    "usage",
-			Message: fmt.Sprintf("there is no schema for %q", kind),
-			Hint:    "the kinds are agent, profile, tool, mcp, schedule, config and policy",
-		}
+		return nil, CodeUsage.Errorf("there is no schema for %q", kind).
+			WithHint("the kinds are " + strings.Join(KindNames(), ", ") + " and policy")
 	}
 	return data, nil
 }
@@ -86,10 +83,13 @@ var (
 	agentRule    = lazyRule("agent")
 	bindingRule  = lazyRule("tool")
 	configRule   = lazyRule("config")
+	layerRule    = lazyRule("layer")
 	lockRule     = lazyRule("lock")
 	policyRule   = lazyRule("policy")
 	scheduleRule = lazyRule("schedule")
 	serverRule   = lazyRule("mcp")
+	skillRule    = lazyRule("skill")
+	testRule     = lazyRule("test")
 )
 
 func lazyRule(name string) func() *rule {

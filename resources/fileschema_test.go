@@ -12,7 +12,7 @@ import (
 )
 
 func TestSchemasUseOnlyKeywordsThatAreEnforced(t *testing.T) {
-	for _, kind := range []Kind{KindAgent, KindTool, KindMCP, KindSchedule, KindConfig, "policy", "lock"} {
+	for _, kind := range []Kind{KindAgent, KindTool, KindMCP, KindSchedule, KindTest, KindSkill, KindConfig, KindLayer, "policy", "lock"} {
 		published, err := FileSchema(kind)
 		if err != nil {
 			t.Fatal(err)

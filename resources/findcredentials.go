@@ -7,15 +7,22 @@ import (
 	"github.com/agt/agt/resources/internal/tree"
 )
 
-// findCredentials warns of the literal credentials in n. It runs before other
-// checks, whose excerpts must not show them.
+// The hints for a literal credential. The second is for values in which agt expands variables.
+const (
+	keepOutOfFiles   = "keep it in an environment variable, and out of files"
+	referToVariables = "keep it in an environment variable, and write ${NAME} here"
+)
+
+// findCredentials warns of the literal credentials in n, and remembers them so that
+// later diagnostics mask them. It must therefore run before the other checks.
 func (p *parser) findCredentials(n *tree.Node, hint string) {
 	var found []*tree.Node
 	var visit func(key string, n *tree.Node)
 	visit = func(key string, n *tree.Node) {
 		if n.Kind == tree.String && len(found) < maxDiagnostics {
 			replaceCredentials(key, n.Text, func(_, value string) string {
-				if found = append(found, n); len(p.doc.secrets) < maxDiagnostics {
+				found = append(found, n)
+				if len(p.doc.secrets) < maxDiagnostics {
 					p.doc.secrets = append(p.doc.secrets, value)
 				}
 				return ""

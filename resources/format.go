@@ -11,8 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// checkFormat says what keeps text from having a format that the schemas name.
-// The problem is empty if nothing does.
+// checkFormat checks text against a "format" of the schemas. The problem is empty if text is valid.
 func checkFormat(format, text string) (problem, hint string) {
 	switch format {
 	case "name":
@@ -22,7 +21,8 @@ func checkFormat(format, text string) (problem, hint string) {
 	case "variable":
 		if name := strings.Trim(text, "${}"); name != text && isVariableName(name) {
 			return "give only the name of the environment variable", didYouMean(name)
-		} else if !isVariableName(text) {
+		}
+		if !isVariableName(text) {
 			return "this is not the name of an environment variable", "name the variable that holds the value, such as MY_API_KEY"
 		}
 	case "env-key":
@@ -30,7 +30,8 @@ func checkFormat(format, text string) (problem, hint string) {
 			return fmt.Sprintf("%q cannot be the name of an environment variable", text), ""
 		}
 	case "header":
-		if text == "" || strings.ContainsFunc(text, func(r rune) bool { return !isWord(r) && !strings.ContainsRune("!#$%&'*+-.^`|~", r) }) {
+		isForbidden := func(r rune) bool { return !isWord(r) && !strings.ContainsRune("!#$%&'*+-.^`|~", r) }
+		if text == "" || strings.ContainsFunc(text, isForbidden) {
 			return fmt.Sprintf("%q is not a valid header name", text), ""
 		}
 	case "line":
@@ -38,29 +39,29 @@ func checkFormat(format, text string) (problem, hint string) {
 			return "the value cannot hold a line break", ""
 		}
 	case "glob":
-		if strings.HasPrefix(text, "!") {
-			return fmt.Sprintf(`%q would match only names that begin with "!"`, text), "a glob cannot be negated: put it in the list that excludes, or write \\! for such a name"
-		}
-		if strings.HasPrefix(text, "/") {
-			return fmt.Sprintf("%q would match nothing", text), `globs are relative: leave out the first "/"`
-		}
-		if separatesWithBackslash(text) {
-			return fmt.Sprintf("%q has a backslash, which in a glob separates nothing", text), `separate folders with "/", on Windows too`
-		}
-		if text == "" || !doublestar.ValidatePattern(text) {
-			return fmt.Sprintf("%q is not a valid glob", text), `close every [ and {, and separate folders with "/"`
-		}
+		return checkGlob(text)
 	case "url":
 		return checkURL(text)
 	case "url-template":
-		if !strings.HasPrefix(text, "${") { // else nothing is known before it is expanded
+		// A URL that starts with a variable cannot be checked until it is expanded.
+		if !strings.HasPrefix(text, "${") {
 			sample, _ := Expand(text, func(string) (string, bool) { return "1", true })
 			return checkURL(sample)
+		}
+	case "loopback-url":
+		if !isLoopbackURL(text) {
+			return "this is not an http address on this machine with a port", `write it as "http://localhost:8080/callback"`
 		}
 	case "host":
 		if text == "" || strings.ContainsAny(text, "/ @") {
 			return fmt.Sprintf("%q is not a host name", text), `leave out the scheme and path, as in "api.example.com"`
 		}
+	case "host-rule":
+		return checkHostRule(text)
+	case "sandbox-path":
+		return checkSandboxPath(text)
+	case "writable-path":
+		return checkWritablePath(text)
 	case "address":
 		_, port, _ := net.SplitHostPort(text)
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
@@ -78,6 +79,21 @@ func checkFormat(format, text string) (problem, hint string) {
 	return "", ""
 }
 
+func checkGlob(text string) (problem, hint string) {
+	switch {
+	case strings.HasPrefix(text, "!"):
+		return fmt.Sprintf(`%q would match only names that begin with "!"`, text),
+			"a glob cannot be negated: put it in the list that excludes, or write \\! for such a name"
+	case strings.HasPrefix(text, "/"):
+		return fmt.Sprintf("%q would match nothing", text), `globs are relative: leave out the first "/"`
+	case separatesWithBackslash(text):
+		return fmt.Sprintf("%q has a backslash, which in a glob separates nothing", text), `separate folders with "/", on Windows too`
+	case text == "" || !doublestar.ValidatePattern(text):
+		return fmt.Sprintf("%q is not a valid glob", text), `close every [ and {, and separate folders with "/"`
+	}
+	return "", ""
+}
+
 func checkURL(text string) (problem, hint string) {
 	u, err := url.Parse(text)
 	switch {
@@ -89,7 +105,17 @@ func checkURL(text string) (problem, hint string) {
 	return "", ""
 }
 
-// separatesWithBackslash reports whether a glob has a backslash that escapes nothing a name would hold.
+func isLoopbackURL(text string) bool {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" || u.User != nil {
+		return false
+	}
+	port, err := strconv.ParseUint(u.Port(), 10, 16)
+	return err == nil && port > 0 && (u.Hostname() == "localhost" || u.Hostname() == "127.0.0.1")
+}
+
+// separatesWithBackslash reports whether a glob seems to use a backslash between folders,
+// as Windows does, and not to escape a special character.
 func separatesWithBackslash(glob string) bool {
 	escapes := strings.NewReplacer(`\\`, "", `\!`, "", `\[`, "", `\]`, "", `\{`, "", `\}`, "", `\,`, "", `\?`, "")
 	return strings.Contains(escapes.Replace(glob), `\`)

@@ -8,6 +8,14 @@ import (
 	"strings"
 )
 
+// Lock is tools.lock: a server's pinned tools, sorted by name.
+type Lock struct {
+	Origin Origin       `json:"-"`
+	Tools  []RemoteTool `json:"tools"`
+	// Instructions are pinned only for a server whose instructions reach the model.
+	Instructions string `json:"instructions,omitempty"`
+}
+
 // ParseLock reads mcps/<category>/<name>/tools.lock.
 func ParseLock(src Source) (*Lock, Diagnostics) {
 	p := parseJSON(src)
@@ -16,7 +24,7 @@ func ParseLock(src Source) (*Lock, Diagnostics) {
 	for _, tool := range p.root.Get("tools").Valid() {
 		if name := tool.Get("name"); name != nil {
 			if seen[name.Text] {
-				p.errorf(name.Start, "write the file again with agt mcp lock", "tool %q is pinned twice", name.Text)
+				p.errorf(name.Start, "", "tool %q is pinned twice", name.Text)
 			}
 			seen[name.Text] = true
 		}
@@ -28,6 +36,9 @@ func ParseLock(src Source) (*Lock, Diagnostics) {
 	server := Server{Category: path.Base(path.Dir(dir)), Name: path.Base(dir)}
 	var diags Diagnostics
 	lock.Origin, diags = p.finish(ID{KindMCP, server.Ref()}, p.root, lock)
+	for i := range diags {
+		diags[i].Hint = "restore it from git, or pin the server's tools afresh with `agt mcp lock " + server.Ref() + "`"
+	}
 	return lock, diags
 }
 
@@ -45,16 +56,28 @@ func (l *Lock) Marshal() []byte {
 	}
 	file := struct {
 		SchemaVersion int      `json:"schema_version"`
+		Instructions  string   `json:"instructions,omitempty"`
 		Tools         []pinned `json:"tools"`
-	}{schemaVersion, []pinned{}}
+	}{schemaVersion, l.Instructions, []pinned{}}
 	for _, t := range slices.SortedFunc(slices.Values(l.Tools), byName) {
-		file.Tools = append(file.Tools, pinned{t.Name, t.Description, generic(t.InputSchema), generic(t.OutputSchema), generic(t.Annotations)})
+		file.Tools = append(file.Tools, pinned{
+			Name:         t.Name,
+			Description:  t.Description,
+			InputSchema:  generic(t.InputSchema),
+			OutputSchema: generic(t.OutputSchema),
+			Annotations:  generic(t.Annotations),
+		})
 	}
+	return marshalLock(file)
+}
+
+// marshalLock encodes a lock file as indented JSON.
+func marshalLock(file any) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(file) // it holds only decoded JSON
+	_ = encoder.Encode(file) // a lock holds nothing that JSON cannot encode
 	return out.Bytes()
 }
 

@@ -25,9 +25,11 @@ func (c *Config) settings(table string) any {
 
 func isSettings(table string) bool { return new(Config).settings(table) != nil }
 
-// MergeConfig lays files over the defaults, lowest first: plain settings key by
-// key, named entries whole. A broken entry hides the one below it, and a file
-// that cannot be read hides them all, so that a typo never selects another model.
+// MergeConfig applies files to the defaults, lowest layer first. Plain settings
+// are replaced key by key, and named entries, such as models, as a whole.
+//
+// A broken entry hides the entry of that name in lower layers, and a file that
+// cannot be parsed hides all their entries. So a typo never selects another model.
 func MergeConfig(files ...*ConfigFile) Config {
 	c := Config{
 		DB:        DB{Path: ".ctx/data/ctx.sqlite"},
@@ -38,7 +40,7 @@ func MergeConfig(files ...*ConfigFile) Config {
 			GroupBy: "document", DocAgg: "max", MaxChunksPerDoc: 3,
 		},
 		Server:     Listener{Bind: "127.0.0.1:7331"},
-		Models:     map[string]*Model{"default": {Provider: "extractive"}},
+		Models:     map[string]*Model{"default": {Provider: "extractive", Gateway: &Gateway{}}},
 		Connectors: map[string]*Connector{},
 	}
 	for _, f := range files {
@@ -46,7 +48,8 @@ func MergeConfig(files ...*ConfigFile) Config {
 			c.merge(f)
 		}
 	}
-	if c.Chunking.OverlapTokens >= c.Chunking.MaxTokens { // they come from different layers
+	// Each file is checked alone, so values from different layers may still conflict.
+	if c.Chunking.OverlapTokens >= c.Chunking.MaxTokens {
 		c.Chunking.OverlapTokens = c.Chunking.MaxTokens / 8
 	}
 	return c
@@ -63,6 +66,7 @@ func (c *Config) merge(f *ConfigFile) {
 	overlay(c.Connectors, f.Connectors, f, "connectors")
 }
 
+// overlay adds f's entries to merged, and removes those that an error in f hides.
 func overlay[T any](merged, entries map[string]T, f *ConfigFile, table string) {
 	maps.DeleteFunc(merged, func(name string, _ T) bool {
 		_, broken := f.spoils(table, name)
@@ -73,11 +77,10 @@ func overlay[T any](merged, entries map[string]T, f *ConfigFile, table string) {
 
 // spoils reports whether an error in f may concern an entry or a table of settings.
 func (f *ConfigFile) spoils(table, name string) (Origin, bool) {
-	if f.Origin.doc != nil && f.Origin.node == nil {
+	if !f.Origin.Parsed() {
 		return f.Origin, true
 	}
-	// The last key is the common slip of [model.x] for [models.x].
-	for _, key := range []configKey{{table, name}, {table, ""}, {table[:max(len(table)-1, 0)], ""}} {
+	for _, key := range []configKey{{table, name}, {table, ""}} {
 		if origin, ok := f.broken[key]; ok {
 			return origin, true
 		}
@@ -96,9 +99,9 @@ func (c *Config) At(table, key string) (Layer, Position) {
 	return "", Position{}
 }
 
-// Broken reports whether and where an error spoils a named entry that the
-// config therefore lacks, as in Broken("models", "default") and
-// Broken("connectors", "git:docs"), or a table of settings, as in Broken("db", "").
+// Broken reports whether the config lacks a named entry because of an error, and where
+// that error is. Examples are Broken("models", "default") and Broken("connectors", "git:docs").
+// With an empty name, as in Broken("db", ""), it asks whether a table of settings has an error.
 func (c *Config) Broken(table, name string) (Origin, bool) {
 	if table == "models" && c.Models[name] != nil || table == "connectors" && c.Connectors[name] != nil {
 		return Origin{}, false

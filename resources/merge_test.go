@@ -50,6 +50,12 @@ func TestBrokenEntryNeverFallsBack(t *testing.T) {
 	for text, otherSurvives := range map[string]bool{
 		"[models.default]\nprovider = 'y'\ntemprature = 1": true,
 		"[model.default]\nprovider = 'y'":                  false,
+		"[modles.default]\nprovider = 'y'":                 false,
+		"[Models.default]\nprovider = 'y'":                 false,
+		"[default]\nprovider = 'y'":                        false,
+		"provider = 'y'":                                   false,
+		"[llm.default]\nprovider = 'y'":                    false,
+		"[agents.default]\nprovider = 'y'":                 false,
 		"[models.default":                                  false,
 	} {
 		c := MergeConfig(global, configOf(t, LayerProject, text))
@@ -58,6 +64,24 @@ func TestBrokenEntryNeverFallsBack(t *testing.T) {
 		}
 		if (c.Models["other"] != nil) != otherSurvives {
 			t.Errorf("%q: other = %+v", text, c.Models["other"])
+		}
+	}
+}
+
+func TestAMistypedHeaderBreaksOnlyTheTableThatWasMeant(t *testing.T) {
+	for text, want := range map[string]string{
+		"[conectors.filesystem.docs]":  "connectors",
+		"[connectors.filesytem.docs]":  "connectors",
+		"[embeding]\nprovider = 'x'":   "embedding",
+		"[connectors.web.docs]":        "",
+		"mode = 'x'":                   "",
+		"[something_else]\nkey = true": "",
+	} {
+		c := MergeConfig(configOf(t, LayerProject, text))
+		for table, name := range map[string]string{"connectors": "filesystem:docs", "embedding": "", "models": "other", "db": ""} {
+			if _, broken := c.Broken(table, name); broken != (table == want) {
+				t.Errorf("%q: %s is broken: %t", text, table, broken)
+			}
 		}
 	}
 }

@@ -3,82 +3,39 @@ package resources
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/agt/agt/resources/internal/tree"
 )
 
-// NormalizeServer turns a server's configuration, as READMEs and other clients
-// write it, into an mcp.json. The source is an mcpServers or servers document
-// with one server, or the bare entry; an empty name means the document's own.
-// A missing cwd becomes defaultCwd. The notes say what else was changed or left
-// out. The file is nil if there are errors, whose positions are in src.
-func NormalizeServer(src Source, name, defaultCwd string) (mcpJSON []byte, notes []string, diags Diagnostics) {
-	n := normalizer{parser: parseJSON(src), defaultCwd: defaultCwd}
-	n.findCredentials(n.root, referToVariables)
-	if n.root != nil && n.root.Kind == tree.Object {
-		n.wrap(name)
-		for _, entry := range n.root.Member("mcpServers").Valid() {
-			if name = cmp.Or(name, entry.Key); entry.Kind == tree.Object {
-				n.entry(entry)
-			}
-		}
-	}
-	if _, diags = n.server(DefaultCategory, cmp.Or(name, "server")); diags.HasErrors() {
-		return nil, nil, diags
-	}
-	return n.root.IndentedJSON(), n.notes, diags
-}
-
+// normalizer rewrites one server's entry from another client's format into agt's.
 type normalizer struct {
 	*parser
-	defaultCwd string
-	notes      []string
+	ServerConverter
+	// pasted says that a person gave this one entry, and can correct it.
+	// A key that looks mistyped is then an error, and is not dropped.
+	pasted bool
+	// ours says that the text is already one of agt's mcp.json files, so unknown keys are errors.
+	ours bool
+	// skipped is set for a valid entry that only its own client can start.
+	skipped  bool
+	patterns *valuePatterns
+	notes    []string
 }
 
+// note records a change for the user to read, once.
 func (n *normalizer) note(format string, args ...any) {
 	if len(n.notes) >= maxDiagnostics {
 		return
 	}
-	if note := n.doc.mask(fmt.Sprintf(format, args...)); !slices.Contains(n.notes, note) {
+	note := n.doc.mask(fmt.Sprintf(format, args...))
+	if !slices.Contains(n.notes, note) {
 		n.notes = append(n.notes, note)
 	}
-}
-
-// wrap gives the document the shape {"mcpServers": {name: entry}}.
-func (n *normalizer) wrap(name string) {
-	if inner := n.root.Member("mcp"); inner.Member("servers") != nil { // VS Code's settings.json
-		n.root = inner
-	}
-	if inputs := n.root.Member("inputs"); inputs != nil {
-		n.root.Delete(inputs)
-	}
-	if n.root.Member("mcpServers") != nil {
-		return
-	}
-	if servers := cmp.Or(n.root.Member("servers"), n.root.Member("mcp_servers")); servers != nil {
-		n.root.Rename(servers, "mcpServers")
-		return
-	}
-	switch {
-	case isEntry(n.root):
-		n.root = wrapped("mcpServers", wrapped(name, n.root))
-	case len(n.root.Children) > 0 && isEntry(n.root.Children[0]):
-		n.root = wrapped("mcpServers", n.root)
-	}
-}
-
-func wrapped(key string, value *tree.Node) *tree.Node {
-	value.Key = key
-	return &tree.Node{Kind: tree.Object, Start: value.Start, KeyStart: value.Start, Children: []*tree.Node{value}}
-}
-
-func isEntry(n *tree.Node) bool {
-	return slices.ContainsFunc(n.Children, func(c *tree.Node) bool {
-		return c.Kind != tree.Object && (c.Key == "command" || c.Key == "url" || ourKey(c.Key) == "url")
-	})
 }
 
 // ourKey returns agt's name for a key that other programs use, or "".
@@ -113,7 +70,7 @@ func ourKey(key string) string {
 // ourTransport returns agt's name for a transport that other programs name, or "".
 func ourTransport(name string) string {
 	switch fold(name) {
-	case "http", "streamablehttp", "remote":
+	case "http", "streamablehttp", "streamable", "remote":
 		return TransportHTTP
 	case "stdio", "local":
 		return TransportStdio
@@ -123,59 +80,189 @@ func ourTransport(name string) string {
 	return ""
 }
 
+// entryKeys returns the keys that a server can have in agt's mcp.json.
+func entryKeys() map[string]*rule {
+	return serverRule().Properties["mcpServers"].Additional.rule.Properties
+}
+
+// entry rewrites a server's entry in place.
 func (n *normalizer) entry(entry *tree.Node) {
-	known := serverRule().Properties["mcpServers"].Additional.rule.Properties
-	for _, member := range slices.Clone(entry.Children) {
-		switch ours := ourKey(member.Key); {
-		case known[ours] != nil && entry.Member(ours) == nil:
-			n.note("%q became %q", member.Key, ours)
-			entry.Rename(member, ours)
-		case slices.Contains([]string{"autoApprove", "alwaysAllow", "trust", "timeout", "envFile", "dev", "gallery", "version", "oauth"}, member.Key):
-			n.note("%q has no equivalent and was left out", member.Key)
-			entry.Delete(member)
-		}
-	}
-	for _, key := range []string{"type", "transport"} {
-		if v := entry.Get(key); v != nil && ourTransport(v.Text) != "" && ourTransport(v.Text) != v.Text {
-			n.note("%s %q became %q", key, v.Text, ourTransport(v.Text))
-			v.Text = ourTransport(v.Text)
-		}
-	}
-	n.splitCommand(entry)
-	for _, key := range []string{"args", "env", "http_headers"} {
-		for _, v := range entry.Get(key).Valid() {
-			if v.Kind == tree.Number || v.Kind == tree.Bool {
-				v.Kind = tree.String // Text is as typed
-			}
-			n.references(v)
-		}
-	}
-	for _, key := range []string{"command", "cwd", "url"} {
-		n.references(entry.Get(key))
-	}
-	if entry.Member("command") != nil {
-		n.anchor(entry)
+	n.flatten(entry)
+	n.renameKeys(entry)
+	n.timeouts(entry)
+	n.passVariables(entry)
+	n.oauth(entry)
+	if n.Client == "zed" && !isEntry(entry) {
+		const hint = "take its command from the server's README"
+		n.errorf(entry.KeyStart, hint, "a Zed extension starts this server, so the file has no command")
+		n.skipped = !n.pasted
 		return
 	}
-	for _, key := range []string{"args", "env"} {
-		if v := entry.Get(key); v != nil && v.Text == "" && len(v.Children) == 0 {
-			entry.Delete(v)
+	n.dropUnknown(entry)
+	n.splitCommand(entry)
+	n.dropWindowsShell(entry)
+	n.values(entry)
+	if entry.Member("command") != nil {
+		n.anchor(entry)
+	}
+}
+
+// flatten moves up the keys that Zed nests inside "command", and other clients inside
+// "transport". It drops the keys whose value is null or "".
+func (n *normalizer) flatten(entry *tree.Node) {
+	members := entry.Valid()
+	for _, key := range []string{"command", "transport"} {
+		if inner := entry.Member(key); inner != nil && inner.Kind == tree.Object {
+			if program := inner.Member("path"); program != nil {
+				inner.Rename(program, "command")
+			}
+			members = slices.DeleteFunc(members, func(m *tree.Node) bool { return m == inner })
+			members = append(members, inner.Children...)
+		}
+	}
+	entry.Clear()
+	for _, m := range members {
+		blank := m.Kind == tree.Null || m.Kind == tree.String && m.Text == ""
+		if !blank && entry.Member(m.Key) == nil {
+			entry.Add(m)
 		}
 	}
 }
 
+func (n *normalizer) renameKeys(entry *tree.Node) {
+	if entry.Member("httpUrl") != nil { // Gemini prefers it
+		remove(entry, "url")
+	}
+	// Copilot lists the tools to offer.
+	if tools := entry.Member("tools"); tools != nil && entry.Member("allow_tools") == nil {
+		isOther := func(tool *tree.Node) bool { return tool.Kind != tree.String }
+		isAll := func(tool *tree.Node) bool { return tool.Text == "*" }
+		if isAll(tools) || slices.ContainsFunc(tools.Children, isAll) {
+			entry.Delete(tools)
+		} else if tools.Kind == tree.Array && !slices.ContainsFunc(tools.Children, isOther) {
+			entry.Rename(tools, "allow_tools")
+		}
+	}
+	known := entryKeys()
+	for _, member := range entry.Children {
+		if ours := ourKey(member.Key); known[ours] != nil && entry.Member(ours) == nil {
+			entry.Rename(member, ours)
+		}
+	}
+	for _, key := range []string{"type", "transport"} {
+		if v := entry.Get(key); v != nil {
+			v.Text = cmp.Or(ourTransport(v.Text), v.Text)
+		}
+	}
+}
+
+// timeouts converts milliseconds. A plain "timeout" counts seconds in some
+// clients, so it is taken only where the client is known.
+func (n *normalizer) timeouts(entry *tree.Node) {
+	convert := func(from, to string) {
+		given := entry.Member(from)
+		if given == nil || entry.Member(to) != nil {
+			return
+		}
+		if ms, err := strconv.ParseInt(given.Text, 10, 64); err == nil && ms > 0 {
+			entry.Rename(given, to)
+			given.Kind = tree.Number
+			given.Text = strconv.FormatFloat(float64(ms)/1000, 'f', -1, 64)
+		}
+	}
+	convert("startup_timeout_ms", "startup_timeout_seconds")
+	switch n.Client {
+	case "gemini":
+		convert("timeout", "timeout_seconds")
+	case "opencode":
+		convert("timeout", "startup_timeout_seconds")
+	}
+}
+
+// passVariables turns Codex's env_vars into env entries that pass those variables on.
+func (n *normalizer) passVariables(entry *tree.Node) {
+	for _, item := range remove(entry, "env_vars").Valid() {
+		name := cmp.Or(item.Member("name"), item).Text
+		env := entry.Member("env")
+		if env == nil {
+			env = put(entry, "env", tree.Object, "")
+		}
+		if name != "" && env.Kind == tree.Object && env.Member(name) == nil {
+			put(env, name, tree.String, "${"+name+":-}")
+		}
+	}
+}
+
+// dropUnknown leaves out the keys that agt has no use for in this kind of server.
+func (n *normalizer) dropUnknown(entry *tree.Node) {
+	unfit := []string{"args", "cwd", "env"}
+	if entry.Member("command") != nil {
+		unfit = []string{"bearer_token_env_var", "http_headers", "env_http_headers", "oauth"}
+	}
+	if !n.pasted {
+		unfit = append(unfit, "override") // replacing a global server is the user's decision
+	}
+	// Other clients have keys of these names, which hold other things.
+	if instructions := entry.Member("instructions"); instructions != nil && instructions.Kind == tree.String {
+		unfit = append(unfit, "instructions")
+	}
+	if slices.ContainsFunc(entry.Member("roots").Valid(), func(root *tree.Node) bool { return root.Kind != tree.String }) {
+		unfit = append(unfit, "roots")
+	}
+	known := entryKeys()
+	members := entry.Valid()
+	entry.Clear()
+	var dropped []string
+	for _, m := range members {
+		switch {
+		case n.ours && !isKnownElsewhere(m.Key), n.pasted && isTypo(m.Key, known):
+			entry.Add(m) // validation reports it, if it is wrong
+		case known[m.Key] != nil && !slices.Contains(unfit, m.Key):
+			entry.Add(m)
+		case m.Key != "source" && (m.Text != "" || len(m.Children) > 0):
+			dropped = append(dropped, strconv.Quote(m.Key))
+		}
+	}
+	if len(dropped) > 0 {
+		n.note("left out, having no equivalent: %s", shortList(dropped))
+	}
+}
+
+// isKnownElsewhere reports whether a key belongs to another client, and is often copied from a README.
+func isKnownElsewhere(key string) bool {
+	return slices.Contains(strings.Fields("autoApprove alwaysAllow trust timeout envFile dev gallery version source"), key)
+}
+
+// isTypo reports whether an unknown key is one keystroke from a known one.
+func isTypo(key string, known map[string]*rule) bool {
+	if known[key] != nil || len(key) > maxNameLength {
+		return false
+	}
+	typed := fold(key)
+	for name := range known {
+		ours := fold(name)
+		if max(len(typed)-len(ours), len(ours)-len(typed)) > 1 {
+			continue
+		}
+		if levenshtein.ComputeDistance(typed, ours) <= 1 || swapped(typed, ours) {
+			return true
+		}
+	}
+	return false
+}
+
 // splitCommand moves the arguments of a whole command line to args.
 func (n *normalizer) splitCommand(entry *tree.Node) {
-	command, args := entry.Get("command"), entry.Get("args")
-	if command != nil {
-		command.Text = strings.TrimSpace(command.Text)
-	}
-	if command == nil || args != nil && (args.Kind != tree.Array || len(args.Children) > 0) {
+	command := entry.Get("command")
+	args := entry.Get("args")
+	if command == nil || args != nil && args.Kind != tree.Array {
 		return
 	}
+	command.Text = strings.TrimSpace(command.Text)
 	words := command.Children
-	// A path may have spaces in it, and quoting is for a shell to read.
-	if fields := strings.Fields(command.Text); len(fields) > 1 && !strings.ContainsAny(fields[0], `/\=`) && !strings.ContainsAny(command.Text, `"'\|&;<>`) {
+	// Do not split a path, which may have spaces in it, or a line that only a shell could read.
+	fields := strings.Fields(command.Text)
+	if len(fields) > 1 && !strings.ContainsAny(fields[0], `/\=`) && !strings.ContainsAny(command.Text, `"'\|&;<>`) {
 		for _, field := range fields {
 			words = append(words, &tree.Node{Kind: tree.String, Text: field, Start: command.Start})
 		}
@@ -184,70 +271,27 @@ func (n *normalizer) splitCommand(entry *tree.Node) {
 		return
 	}
 	if args == nil {
-		args = &tree.Node{Kind: tree.Array, Key: "args", Start: command.Start, KeyStart: command.KeyStart}
-		entry.Add(args)
+		args = put(entry, "args", tree.Array, "")
 	}
-	command.Kind, command.Text, command.Children, args.Children = tree.String, words[0].Text, nil, words[1:]
+	command.Kind = tree.String
+	command.Text = words[0].Text
+	command.Children = nil
+	args.Children = slices.Concat(words[1:], args.Children)
 	n.note(`the command line was split into "command" and "args"`)
 }
 
-// references rewrites the ${…} of VS Code and Cursor.
-func (n *normalizer) references(v *tree.Node) {
-	if v == nil || v.Kind != tree.String {
+// dropWindowsShell turns "cmd /c npx …" into "npx …", which agt can start on every system.
+func (n *normalizer) dropWindowsShell(entry *tree.Node) {
+	command := entry.Get("command")
+	args := entry.Get("args")
+	if programName(command) != "cmd" || args == nil || len(args.Children) < 2 || !strings.EqualFold(args.Children[0].Text, "/c") {
 		return
 	}
-	var out strings.Builder
-	for text := v.Text; text != ""; {
-		before, inside, after, found := cutReference(text)
-		out.WriteString(before)
-		if text = after; !found {
-			break
-		}
-		ours := "${" + inside + "}"
-		switch id, isInput := strings.CutPrefix(inside, "input:"); {
-		case isInput:
-			ours = "${" + variableFor(id) + "}"
-			n.note("${%s} became %s: set that variable", inside, ours)
-		case inside == "workspaceFolder" || inside == "workspaceRoot":
-			ours = "${project}"
-		case inside == "userHome":
-			ours = "${HOME}"
-		case inside == "pathSeparator" || inside == "/":
-			ours = "/"
-		}
-		out.WriteString(ours)
-	}
-	v.Text = out.String()
-}
-
-// variableFor makes the name of an environment variable from any word.
-func variableFor(word string) string {
-	name := strings.Map(func(r rune) rune {
-		if !isWord(r) {
-			return '_'
-		}
-		return r
-	}, strings.ToUpper(word))
-	if !isVariableName(name) {
-		return "_" + name
-	}
-	return name
-}
-
-// anchor fills in cwd, and makes a relative command absolute.
-func (n *normalizer) anchor(entry *tree.Node) {
-	cwd := entry.Get("cwd")
-	if cwd == nil {
-		cwd = &tree.Node{Kind: tree.String, Key: "cwd", Text: n.defaultCwd, Start: entry.Start, KeyStart: entry.Start}
-		entry.Add(cwd)
-		n.note("cwd was missing and is now %s", n.defaultCwd)
-	}
-	if command := entry.Get("command"); strings.Contains(command.Text, "/") && !isAbsolute(command.Text) && !strings.ContainsAny(command.Text, "$~ ") {
-		if command.Text = path.Clean(command.Text); strings.HasPrefix(command.Text, "..") {
-			command.Text = cwd.Text + "/" + command.Text
-		} else {
-			command.Text = path.Join(cwd.Text, command.Text)
-		}
-		n.note("the relative command is now %s", command.Text)
+	program := strings.TrimSuffix(args.Children[1].Text, ".cmd")
+	needsShell := slices.ContainsFunc(args.Children, func(arg *tree.Node) bool { return strings.ContainsAny(arg.Text, "&|<>^") })
+	if !needsShell && slices.Contains(strings.Fields("npx npm pnpm yarn bun bunx node uv uvx python docker"), program) {
+		command.Text = program
+		args.Children = args.Children[2:]
+		n.note("cmd /c was left out, so that the server starts on every system")
 	}
 }

@@ -7,13 +7,13 @@ import (
 )
 
 // Origin says where a resource, or an entry of config.toml, was defined.
-// It is no part of the resource's meaning.
+// Resources that differ only in their Origin behave the same.
 type Origin struct {
 	Layer Layer
 	// File is the name shown to people: slash-separated and relative to the
 	// project root in the project layer, absolute in the global one.
 	File string
-	// Version is a hash of the meaning. Comments, layout and key order do not count.
+	// Version is a hash of what the definition says. Comments, layout and key order do not count.
 	Version string
 	// Shadows is the file whose definition this one replaces, if any.
 	Shadows string
@@ -24,9 +24,9 @@ type Origin struct {
 }
 
 // At returns the position of the value at a key path, such as
-// At("agent", "tools", "0"), or of its nearest ancestor that is written. The
-// path starts at the top of the file, but at the entry for a server or a named
-// entry of config.toml.
+// At("agent", "tools", "0"). If the file lacks that value, it is the position of the
+// nearest table or list on the path. The path starts at the top of the file, except
+// for a server or a named entry of config.toml, where it starts at that entry.
 func (o Origin) At(path ...string) Position { return o.document().position(o.offset(path)) }
 
 // Errorf returns an error about the value at a key path, as [Origin.At] takes it.

@@ -95,7 +95,7 @@ func TestDiagnostics(t *testing.T) {
 		{"agent.toml", "", "1:1 error: missing table [agent] (agent: What the agent is and what it may use.)"},
 		{"agent.toml", "[agent]\nnamee = 'a'", `2:1 error: unknown key "namee" in [agent] (did you mean "name"?)`},
 		{"agent.toml", agent + "max_turns = 3", `3:1 error: unknown key "max_turns" in [agent] ("max_turns" belongs in [agent.execution])`},
-		{"agent.toml", agent + "[prompt]\nzzz = 1", `4:1 error: unknown key "zzz" in [prompt] (the keys here are system)`},
+		{"agent.toml", agent + "[prompt]\nzzz = 1", `4:1 error: unknown key "zzz" in [prompt] (the keys here are environment, files, system)`},
 		{"agent.toml", agent + "tools = 'get'", `3:9 error: agent.tools must be a list, not "get" (put it in brackets: ["get"])`},
 		{"agent.toml", agent + "tools = ['é', 1, 'é']\nexecution = { max_turns = 0, timeout_seconds = '5', max_tool_calls = 1.5 }", `3:15 error: agent.tools[1] must be a string, not 1 (put it in quotes)
 3:18 error: "é" is in agent.tools twice (remove one)
@@ -185,8 +185,9 @@ func FuzzParse(f *testing.F) {
 			}
 			all = append(all, diags...)
 		}
+		checkDiagnostics(t, all)
 		for _, d := range all {
-			if d.Line < 1 || d.Column < 1 || d.Resource.Kind == "" || strings.HasPrefix(d.Message, "json:") {
+			if d.Resource.Kind == "" || strings.HasPrefix(d.Message, "json:") {
 				t.Errorf("unfit diagnostic %#v", d)
 			}
 		}

@@ -3,23 +3,10 @@
 // bytes and starts nothing.
 package resources
 
-// Kind is a kind of resource.
-type Kind string
-
-// The kinds of resource.
-const (
-	KindAgent    Kind = "agent"
-	KindProfile  Kind = "profile"
-	KindTool     Kind = "tool"
-	KindMCP      Kind = "mcp"
-	KindSchedule Kind = "schedule"
-	KindConfig   Kind = "config"
-)
-
 // Layer says where a resource comes from.
 type Layer string
 
-// The layers, lowest first.
+// The layers, lowest first. Each [SharedLayer] lies between them.
 const (
 	LayerGlobal  Layer = "global"
 	LayerProject Layer = "project"

@@ -64,7 +64,8 @@ func ReadToolScript(src Source, t *ScriptTool) Diagnostics {
 	t.InputSchema = nil
 	if r.table.kind == luaTable && !slices.Contains(t.Script.Unresolved, "parameters") {
 		var err error
-		if t.InputSchema, err = json.Marshal(schema); err != nil {
+		t.InputSchema, err = json.Marshal(schema)
+		if err != nil {
 			r.errorf(r.table.line, "", "tool.parameters: %v", err)
 		}
 	}
@@ -88,27 +89,36 @@ func (s *Script) Version() string {
 // tool's name, at the place where it is first written.
 func (s *Script) Warnf(literal, hint, format string, args ...any) Diagnostic {
 	line, column := 1, 1
-	for i, text := range strings.Split(s.Source, "\n") {
-		if at := max(strings.Index(text, `"`+literal+`"`), strings.Index(text, `'`+literal+`'`)); at >= 0 {
-			line, column = i+1, len([]rune(text[:at]))+1
-			break
-		}
+	at := strings.Index(s.Source, `"`+literal+`"`)
+	if single := strings.Index(s.Source, `'`+literal+`'`); at < 0 || 0 <= single && single < at {
+		at = single
+	}
+	if at >= 0 {
+		position := (&document{text: s.Source}).position(at)
+		line, column = position.Line, position.Column
 	}
 	return s.diagnostic(SeverityWarning, line, column, hint, fmt.Sprintf(format, args...))
 }
 
 // diagnostic points at a line. Column 0 stands for where its text begins.
 func (s *Script) diagnostic(severity Severity, line, column int, hint, message string) Diagnostic {
-	lines := strings.Split(strings.TrimRight(s.Source, "\n"), "\n")
-	if line < 1 || line > len(lines) {
-		line, column = len(lines), 0
+	source := strings.TrimRight(s.Source, "\n")
+	if last := 1 + strings.Count(source, "\n"); line < 1 || line > last {
+		line, column = last, 0
 	}
-	text := lines[line-1]
+	var text string
+	number := 0
+	for text = range strings.SplitSeq(source, "\n") {
+		number++
+		if number == line {
+			break
+		}
+	}
 	if column < 1 {
 		column = len(text) - len(strings.TrimLeft(text, " \t")) + 1
 	}
 	at := Position{File: s.File, Line: line, Column: column}
-	return Diagnostic{Severity: severity, Position: at, Message: Mask(message), Hint: hint, Excerpt: Mask(text)}
+	return (&document{}).diagnosticAt(severity, at, text, hint, message)
 }
 
 // scriptReader takes the declarations out of the table that a script defines.
@@ -117,11 +127,16 @@ type scriptReader struct {
 	global      string
 	table       luaValue
 	diagnostics Diagnostics
+	errors      int
 }
 
+// readScript parses a script, and finds the table that it returns or sets as global.
+// That table must have the function whose signature is entry, such as "scan(config)".
 func readScript(src Source, script *Script, global, entry string) *scriptReader {
-	script.File, script.Source, script.Unresolved = src.File, "", nil
-	script.Timeout = cmp.Or(script.Timeout, 30)
+	script.File = src.File
+	script.Source = ""
+	script.Unresolved = nil
+	script.Timeout = cmp.Or(script.Timeout, defaultScriptTimeout)
 	r := &scriptReader{script: script, global: global}
 	if len(src.Data) > maxScriptBytes {
 		r.errorf(1, "keep data in indexed files, and read it with context.get", "the script is larger than 1 MiB")
@@ -136,12 +151,22 @@ func readScript(src Source, script *Script, global, entry string) *scriptReader 
 	if strings.HasPrefix(script.Source, "#!") {
 		script.Source = "--" + script.Source
 	}
+	if line := lineTooDeep(script.Source); line > 0 {
+		r.tooDeep(line)
+		return r
+	}
 	chunk, err := parse.Parse(strings.NewReader(script.Source), src.File)
 	if err != nil {
 		r.syntaxError(err)
 		return r
 	}
-	r.table = foldChunk(chunk, global)
+	var folder luaFolder
+	table := folder.chunk(chunk, global)
+	if folder.tooDeep > 0 {
+		r.tooDeep(folder.tooDeep)
+		return r
+	}
+	r.table = table
 	function, _, _ := strings.Cut(entry, "(")
 	switch kind := r.table.field(function).kind; {
 	case r.table.kind != luaTable && r.table.kind != luaComputed:
@@ -167,9 +192,24 @@ func (r *scriptReader) syntaxError(err error) {
 }
 
 func (r *scriptReader) errorf(line int, hint, format string, args ...any) {
-	r.diagnostics = append(r.diagnostics, r.script.diagnostic(SeverityError, line, 0, hint, fmt.Sprintf(format, args...)))
+	if r.errors < maxDiagnostics {
+		r.errors++
+		r.diagnostics = append(r.diagnostics, r.script.diagnostic(SeverityError, line, 0, hint, fmt.Sprintf(format, args...)))
+	}
 }
 
+func (r *scriptReader) warnf(line int, hint, format string, args ...any) {
+	if len(r.diagnostics) < maxDiagnostics {
+		r.diagnostics = append(r.diagnostics, r.script.diagnostic(SeverityWarning, line, 0, hint, fmt.Sprintf(format, args...)))
+	}
+}
+
+func (r *scriptReader) tooDeep(line int) {
+	r.errorf(line, "build it in several statements, or read it with json.decode",
+		"the script nests or chains more than %d levels deep", maxScriptDepth)
+}
+
+// name returns the given name, or else the one that the script declares, or else its file's.
 func (r *scriptReader) name(given string) string {
 	declared := r.declared("name")
 	name := r.text(declared, "name")

@@ -2,7 +2,6 @@ package resources
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"maps"
 	"math"
@@ -24,11 +23,12 @@ type parameterProperty struct {
 	Enum        []any  `json:"enum,omitempty"`
 }
 
-// declared returns a top-level declaration, or nil and notes it as unresolved
-// if any part of it is computed.
+// declared returns a field of the script's table. If any part of it is computed,
+// it records the key as unresolved, and returns Lua's nil.
 func (r *scriptReader) declared(key string) luaValue {
 	value := r.table.field(key)
-	if budget := 10_000; !value.literal(&budget) {
+	budget := 10_000
+	if !value.literal(&budget) {
 		r.script.Unresolved = append(r.script.Unresolved, key)
 		return luaValue{}
 	}
@@ -71,13 +71,13 @@ func (r *scriptReader) knownKeys(v luaValue, strict bool, known ...string) {
 		if slices.Contains(known, key) {
 			continue
 		}
-		field, hint := v.table.fields[key], Suggest(key, known)
+		field := v.table.fields[key]
+		hint := Suggest(key, known)
 		switch {
 		case strict:
 			r.errorf(field.line, cmp.Or(hint, "the keys are "+strings.Join(known, ", ")), "unknown key %q", key)
 		case hint != "" && field.kind != luaFunction:
-			message := fmt.Sprintf("%s.%s has no effect", r.global, key)
-			r.diagnostics = append(r.diagnostics, r.script.diagnostic(SeverityWarning, field.line, 0, hint, message))
+			r.warnf(field.line, hint, "%s.%s has no effect", r.global, key)
 		}
 	}
 }

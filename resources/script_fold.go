@@ -48,10 +48,12 @@ func (v luaValue) field(key string) luaValue {
 	return luaValue{}
 }
 
-// literal reports whether all of v is known. The budget of values to visit
-// ends the walk of a table that contains itself.
+// literal reports whether all of v is known without running the script. It gives up
+// after visiting budget values, since a table may contain itself, or hold one long text many times.
 func (v luaValue) literal(budget *int) bool {
-	if *budget--; *budget < 0 || v.kind == luaComputed {
+	const bytesPerValue = 128
+	*budget -= 1 + len(v.text)/bytesPerValue
+	if *budget < 0 || v.kind == luaComputed {
 		return false
 	}
 	if v.kind != luaTable {
@@ -61,25 +63,34 @@ func (v luaValue) literal(budget *int) bool {
 	for _, item := range v.table.items {
 		known = known && item.literal(budget)
 	}
-	for _, field := range v.table.fields {
+	for key, field := range v.table.fields {
+		*budget -= len(key) / bytesPerValue
 		known = known && field.literal(budget)
 	}
 	return known
 }
 
-// luaFolder folds the constants of a script's top level. Whatever a branch, a
-// loop or a call may change becomes computed.
+// luaFolder does constant folding: it works out the values of a script's top level without
+// running it. A value that a branch, a loop or a call may change gets the kind luaComputed.
 type luaFolder struct {
 	names map[string]luaValue
 	// unsure is set inside code that may run any number of times.
 	unsure bool
 	// joined counts the bytes of folded concatenations.
 	joined int
+	// depth counts the blocks and expressions around the current one.
+	depth int
+	// tooDeep is a line at which depth passed its limit, or 0.
+	tooDeep int
 }
 
-// foldChunk returns the table that a script returns, or else sets as global.
-func foldChunk(chunk []ast.Stmt, global string) luaValue {
-	f := &luaFolder{names: map[string]luaValue{}}
+// chunk returns the table that a script returns, or else sets as global.
+func (f *luaFolder) chunk(chunk []ast.Stmt, global string) luaValue {
+	f.names = map[string]luaValue{}
+	// A connector declares nothing but its function, so its table is there from the start.
+	if global == "connector" {
+		f.names[global] = luaValue{kind: luaTable, line: 1, table: &luaFields{fields: map[string]luaValue{}}}
+	}
 	f.block(chunk)
 	if len(chunk) > 0 {
 		if last, ok := chunk[len(chunk)-1].(*ast.ReturnStmt); ok && len(last.Exprs) > 0 {
@@ -88,6 +99,18 @@ func foldChunk(chunk []ast.Stmt, global string) luaValue {
 	}
 	return f.names[global]
 }
+
+// descend reports whether one more level is within the limit. If so, ascend must follow.
+func (f *luaFolder) descend(line int) bool {
+	if f.depth > maxScriptDepth {
+		f.tooDeep = max(line, 1)
+		return false
+	}
+	f.depth++
+	return true
+}
+
+func (f *luaFolder) ascend() { f.depth-- }
 
 func (f *luaFolder) block(block []ast.Stmt) {
 	for _, statement := range block {
@@ -128,7 +151,12 @@ func (f *luaFolder) block(block []ast.Stmt) {
 	}
 }
 
+// maybe follows a block that may or may not run. All that it assigns becomes computed.
 func (f *luaFolder) maybe(block []ast.Stmt) {
+	if len(block) == 0 || !f.descend(block[0].Line()) {
+		return
+	}
+	defer f.ascend()
 	before := f.unsure
 	f.unsure = true
 	f.block(block)
@@ -143,7 +171,9 @@ func (f *luaFolder) assign(target ast.Expr, value luaValue) {
 	case *ast.IdentExpr:
 		f.names[t.Value] = value
 	case *ast.AttrGetExpr:
-		switch object, key := f.value(t.Object), f.value(t.Key); {
+		object := f.value(t.Object)
+		key := f.value(t.Key)
+		switch {
 		case object.kind != luaTable:
 		case key.kind == luaString:
 			object.table.fields[key.text] = value
@@ -167,6 +197,10 @@ func (f *luaFolder) values(exprs []ast.Expr, n int) []luaValue {
 
 func (f *luaFolder) value(expr ast.Expr) luaValue {
 	v := luaValue{kind: luaComputed, line: expr.Line()}
+	if !f.descend(v.line) {
+		return v
+	}
+	defer f.ascend()
 	switch e := expr.(type) {
 	case *ast.NilExpr:
 		v.kind = luaNil
@@ -197,7 +231,9 @@ func (f *luaFolder) value(expr ast.Expr) luaValue {
 			return known
 		}
 	case *ast.AttrGetExpr:
-		if object, key := f.value(e.Object), f.value(e.Key); key.kind == luaString {
+		object := f.value(e.Object)
+		key := f.value(e.Key)
+		if key.kind == luaString {
 			return object.field(key.text)
 		}
 	case *ast.LogicalOpExpr:
@@ -245,14 +281,14 @@ func (f *luaFolder) call(e *ast.FuncCallExpr) {
 			v.table.open = true
 		case v.kind == luaFunction:
 			body := *v.body
-			*v.body = nil // once is enough, and ends recursion
+			*v.body = nil // follow each function once, so that a recursive one ends
 			f.maybe(body)
 		}
 	}
 }
 
-// onlyReads reports whether function is one of Lua's that is often given a
-// declaration, and leaves it as it is.
+// onlyReads reports whether function is a common one, such as ipairs or table.concat,
+// that does not change the table it is given.
 func onlyReads(function ast.Expr) bool {
 	switch e := function.(type) {
 	case *ast.IdentExpr:

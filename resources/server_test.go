@@ -26,6 +26,8 @@ func TestServerDiagnostics(t *testing.T) {
 		stdio + `"url":"https://h"}`:                 `2:27 error: "url" does not apply to a server of type stdio`,
 		stdio + `"env":{"A":null}}`:                  `2:38 error: mcpServers.s.env.A must be a string, not null`,
 		stdio + `"args":["${input:k}"]}`:             `2:35 error: agt does not prompt`,
+		stdio + `"watch":["../x"]}`:                  `"../x" leaves the project`,
+		stdio + `"watch":["${project}/x"]}`:          `watch expands none`,
 		stdio + `"cwd":"/x"}`:                        `2:27 error: invalid JSON: key "cwd" is given twice`,
 		stdio + `/* é */ "env" {}}`:                  `2:41 error: invalid JSON: invalid character '{' after object name`,
 		remote + `"headers":{}}`:                     `(did you mean "http_headers"?)`,
@@ -34,6 +36,7 @@ func TestServerDiagnostics(t *testing.T) {
 		remote + `"http_headers":{"A":"b\r\nC: d"}}`: `cannot hold a line break`,
 		remote + `"http_headers":{"A b":"c"}}`:       `"A b" is not a valid header name`,
 		remote + `"bearer_token_env_var":"T","env_http_headers":{"Authorization":"U"}}`: `already set by bearer_token_env_var`,
+		remote + `"oauth":{"redirect_uri":"http://example.com:80/"}}`:                   `not an http address on this machine`,
 		`{"url":"https://h"},"t":{"url":"https://h"}`:                                   `exactly one server, not 2`,
 	} {
 		if _, diags := serverOf(entry); !diags.HasErrors() || !strings.Contains(report(diags), want) || diags[0].Resource != (ID{KindMCP, "team/s"}) {

@@ -3,12 +3,9 @@ package resources
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/agt/agt/resources/internal/tree"
 )
@@ -38,13 +35,15 @@ func (p *parser) server(category, name string) (*Server, Diagnostics) {
 		p.decode(entry, s)
 		p.resolveEnabled(entry, s)
 		p.resolveTransport(entry, s)
+		p.checkWatch(entry)
 	}
 	var diags Diagnostics
 	s.Origin, diags = p.finish(ID{KindMCP, s.Ref()}, entry, s)
 	return s, diags
 }
 
-// onlyServer returns the file's one entry, or the likeliest, or nil.
+// onlyServer returns the file's one entry, or nil. Several entries are an error;
+// it then returns the one with this name, or else the first.
 func (p *parser) onlyServer(name string) *tree.Node {
 	servers := p.root.Get("mcpServers")
 	if servers == nil {
@@ -75,6 +74,7 @@ func (p *parser) resolveEnabled(entry *tree.Node, s *Server) {
 	}
 }
 
+// resolveTransport sets s.Transport, and checks that the entry has the keys of that transport and of no other.
 func (p *parser) resolveTransport(entry *tree.Node, s *Server) {
 	kind, transport := entry.Get("type"), entry.Get("transport")
 	if kind != nil && transport != nil && kind.Text != transport.Text {
@@ -92,12 +92,13 @@ func (p *parser) resolveTransport(entry *tree.Node, s *Server) {
 	case command == nil:
 		s.Transport = TransportHTTP
 	}
-	needed, foreign := "url", []string{"command", "args", "cwd", "env"}
+	needed, foreign := "url", []string{"command", "args", "cwd", "env", "sandbox"}
 	if s.Transport == TransportStdio {
-		needed, foreign = "command", []string{"url", "bearer_token_env_var", "http_headers", "env_http_headers"}
+		needed, foreign = "command", []string{"url", "bearer_token_env_var", "http_headers", "env_http_headers", "oauth"}
 		p.checkProgram(entry, s)
 	} else {
 		p.checkHeaders(entry)
+		p.checkClientCredentials(entry, s)
 	}
 	if entry.Member(needed) == nil {
 		p.errorf(entry.KeyStart, "", "missing key %q, which a server of type %s needs", needed, s.Transport)
@@ -132,10 +133,23 @@ func (p *parser) checkProgram(entry *tree.Node, s *Server) {
 	}
 }
 
-// isAbsolute takes a path from the root on any system, so that a file that is
-// valid on Linux is valid on Windows too.
+// isAbsolute reports whether a path is absolute, or starts with ${project} or ${layer}. A
+// first "/" counts on every system, so that a file that is valid on Linux is valid on Windows too.
 func isAbsolute(path string) bool {
-	return strings.HasPrefix(path, "${project}") || strings.HasPrefix(path, "/") || filepath.IsAbs(path)
+	inLayer := strings.HasPrefix(path+"/", LayerVariable+"/")
+	return inLayer || strings.HasPrefix(path, "${project}") || strings.HasPrefix(path, "/") || filepath.IsAbs(path)
+}
+
+// checkWatch keeps the globs of source files inside the project.
+func (p *parser) checkWatch(entry *tree.Node) {
+	const hint = `write it from the project's root, as in "src/**/*.ts"`
+	for _, glob := range entry.Get("watch").Valid() {
+		if slices.Contains(strings.Split(glob.Text, "/"), "..") {
+			p.errorf(glob.Start, hint, "%q leaves the project", glob.Text)
+		} else if strings.Contains(glob.Text, "${") {
+			p.errorf(glob.Start, hint, "%q has a variable, and watch expands none", glob.Text)
+		}
+	}
 }
 
 // checkHeaders refuses a header that is set in two ways.
@@ -143,6 +157,12 @@ func (p *parser) checkHeaders(entry *tree.Node) {
 	setBy := make(map[string]string)
 	if entry.Get("bearer_token_env_var") != nil {
 		setBy["authorization"] = "bearer_token_env_var"
+	}
+	if oauth := entry.Get("oauth"); oauth.Get("client_secret_env_var") != nil || oauth.Get("private_key_env_var") != nil {
+		if token := entry.Get("bearer_token_env_var"); token != nil {
+			p.errorf(token.KeyStart, "remove one", "bearer_token_env_var and client credentials both give the token")
+		}
+		setBy["authorization"] = "oauth"
 	}
 	for _, key := range []string{"http_headers", "env_http_headers"} {
 		for _, header := range entry.Get(key).Valid() {
@@ -155,6 +175,27 @@ func (p *parser) checkHeaders(entry *tree.Node) {
 	}
 }
 
+// checkClientCredentials refuses oauth settings that do not go together.
+func (p *parser) checkClientCredentials(entry *tree.Node, s *Server) {
+	oauth := entry.Get("oauth")
+	if !s.OAuth.IsMachine() {
+		if issuer := oauth.Get("issuer"); issuer != nil {
+			p.errorf(issuer.KeyStart, "remove it, or add client_secret_env_var", "issuer applies only to client credentials")
+		}
+		return
+	}
+	if s.OAuth.ClientID == "" {
+		p.errorf(oauth.KeyStart, "", `missing key "client_id", which client credentials need`)
+	}
+	if s.OAuth.ClientSecretEnvVar != "" && s.OAuth.PrivateKeyEnvVar != "" {
+		p.errorf(oauth.KeyStart, "remove one", "client_secret_env_var and private_key_env_var are two ways to prove one client")
+	}
+	if redirect := oauth.Get("redirect_uri"); redirect != nil {
+		p.errorf(redirect.KeyStart, "remove it; for a login with a secret, use agt mcp login --client-secret-env",
+			"redirect_uri does not apply to client credentials, which need no browser")
+	}
+}
+
 // checkReferences finds the references that only other clients understand.
 func (p *parser) checkReferences(n *tree.Node) {
 	if strings.Contains(n.Text, "${input:") {
@@ -162,45 +203,4 @@ func (p *parser) checkReferences(n *tree.Node) {
 	} else if strings.Contains(n.Text, "${workspaceFolder}") {
 		p.warnf(n.Start, didYouMean("${project}"), "${workspaceFolder} is read as an environment variable")
 	}
-}
-
-// Offers reports whether allow_tools and deny_tools let a tool through.
-func (s *Server) Offers(remoteName string) bool {
-	// A tool's name is no path, so "*" must match a slash in it too.
-	flat := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }
-	matches := func(glob string) bool {
-		ok, _ := doublestar.Match(flat(glob), flat(remoteName)) // globs are checked when parsed
-		return ok
-	}
-	return (s.AllowTools == nil || slices.ContainsFunc(s.AllowTools, matches)) && !slices.ContainsFunc(s.DenyTools, matches)
-}
-
-// Masked returns a copy of s that is fit to show.
-func (s *Server) Masked() *Server {
-	return s.ReplaceCredentials(func(_, _ string) string { return masked })
-}
-
-// ReplaceCredentials returns a copy of s with each literal credential replaced.
-// The label is the variable, header, flag or parameter that holds it, or "".
-func (s *Server) ReplaceCredentials(replace func(label, value string) string) *Server {
-	c := *s
-	c.Description, c.Command = Mask(s.Description), Mask(s.Command)
-	c.URL = replaceCredentials("", s.URL, replace)
-	c.Args = slices.Clone(s.Args)
-	flag := ""
-	for i, arg := range s.Args {
-		c.Args[i], flag = replaceCredentials(flag, arg, replace), flagName(arg)
-	}
-	c.Env, c.HTTPHeaders, c.EnvHTTPHeaders = maps.Clone(s.Env), maps.Clone(s.HTTPHeaders), maps.Clone(s.EnvHTTPHeaders)
-	for _, values := range []map[string]string{c.Env, c.HTTPHeaders} {
-		for _, key := range slices.Sorted(maps.Keys(values)) {
-			values[key] = replaceCredentials(key, values[key], func(label, value string) string { return replace(cmp.Or(label, key), value) })
-		}
-	}
-	// These name variables, unless the token itself was pasted by mistake.
-	c.BearerTokenEnvVar = Mask(s.BearerTokenEnvVar)
-	for header, variable := range c.EnvHTTPHeaders {
-		c.EnvHTTPHeaders[header] = Mask(variable)
-	}
-	return &c
 }

@@ -22,13 +22,18 @@ func DecodeText(data []byte) (string, error) {
 	return strings.ReplaceAll(text, "\r\n", "\n"), err
 }
 
-// decode keeps line ends. It returns the text with a syntax error too.
+// decode is like [DecodeText], but keeps line ends. With a [*tree.SyntaxError] it
+// still returns the text, which the error's offset points into.
 func decode(data []byte) (string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return "", err
+	// No byte-order mark starts with an ASCII character, so most files are spared a copy.
+	if len(data) > 0 && data[0] >= utf8.RuneSelf {
+		var err error
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		if err != nil {
+			return "", err
+		}
 	}
-	text := string(decoded)
+	text := string(data)
 	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
 		return text, nil
 	}

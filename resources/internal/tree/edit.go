@@ -28,7 +28,7 @@ func NewEditor(text string) (*Editor, error) {
 // Text returns the text as edited.
 func (e *Editor) Text() string { return e.text }
 
-// splice puts with, whose lines end in LF, in place of text[from:to].
+// splice replaces text[from:to]. It converts the LFs of the new text to the file's line ends.
 func (e *Editor) splice(from, to int, with string) error {
 	return e.replace(e.text[:from] + strings.ReplaceAll(with, "\n", e.eol) + e.text[to:])
 }
@@ -115,7 +115,7 @@ func (e *Editor) setMembers(path []string, old, value *Node) error {
 			}
 		}
 	}
-	if e.find(path) == nil { // a table with no header goes with its last key
+	if e.find(path) == nil { // a table with no header disappears when its last key is removed
 		return e.insert(path, value)
 	}
 	return nil

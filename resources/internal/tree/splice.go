@@ -39,7 +39,7 @@ func (e *Editor) insertLine(table *Node, pair string) error {
 	return e.insertLines(at, pair+"\n")
 }
 
-// insertTable adds a [table] after the last of its relatives.
+// insertTable adds a [table] after all that its parent holds. A top-level table goes at the end of the file.
 func (e *Editor) insertTable(parent *Node, path []string, body string) error {
 	at := len(e.text)
 	if parent != e.root {
@@ -111,18 +111,23 @@ func (e *Editor) insertItem(list *Node, item string) error {
 		return e.splice(list.Start+1, list.End-1, item)
 	}
 	last := list.Children[len(list.Children)-1]
-	switch next := skipBlank(e.text, last.End); {
-	case closing <= next && e.text[next] == ',', closing <= last.End, !e.isBlank(lineStart(e.text, last.Start), last.Start):
+	next := skipBlank(e.text, last.End)
+	hasComma := e.text[next] == ','
+	reachesClosingLine := closing <= last.End || hasComma && closing <= next
+	startsLine := e.isBlank(lineStart(e.text, last.Start), last.Start)
+	switch {
+	case reachesClosingLine || !startsLine:
 		return e.splice(last.End, last.End, ", "+item)
-	case e.text[next] == ',':
+	case hasComma:
 		return e.insertLines(lineEnd(e.text, next), e.indent(last.Start)+item+",\n")
 	}
+	// The comma goes before any comment on the last item's line, and the new line after it.
 	at := lineEnd(e.text, last.End)
 	return e.replace(e.text[:last.End] + "," + e.text[last.End:at] + e.indent(last.Start) + item + e.eol + e.text[at:])
 }
 
 // removeItem removes an item of an array or a pair of an inline table, with
-// one comma. One that has its lines to itself takes them, comment included.
+// one comma. If it is alone on its lines, they are removed too, with any comment at their end.
 func (e *Editor) removeItem(n *Node) error {
 	text, from, to := e.text, n.pairStart, n.End
 	comma := skipBlank(text, to)

@@ -36,6 +36,9 @@ type layout struct {
 
 // ParseTOML parses a TOML file. Its errors are of type [*SyntaxError].
 func ParseTOML(text string) (*Node, error) {
+	if err := checkTOMLSize(text); err != nil {
+		return nil, err
+	}
 	data := []byte(text)
 	b := tomlBuilder{text: text}
 	b.parser.Reset(data)
@@ -59,14 +62,51 @@ func ParseTOML(text string) (*Node, error) {
 	return root, nil
 }
 
+// checkTOMLSize refuses what is far past the limits. The parser builds a whole
+// expression, however long, before the builder can count any of it.
+func checkTOMLSize(text string) error {
+	const maxMarks = 10 * maxValues
+	marks := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '#':
+			i = lineEnd(text, i) - 1
+		case '"', '\'':
+			i = stringEnd(text, i) - 1
+		case ',', '.', '=', '[':
+			marks++
+		}
+		if marks > maxMarks {
+			return tooMany(i, maxValues)
+		}
+	}
+	return nil
+}
+
+// stringEnd returns the offset after the TOML string that opens at i.
+func stringEnd(text string, i int) int {
+	quote := text[i : i+1]
+	if triple := strings.Repeat(quote, 3); strings.HasPrefix(text[i:], triple) {
+		quote = triple
+	}
+	for i += len(quote); i < len(text) && !strings.HasPrefix(text[i:], quote); i++ {
+		if text[i] == '\\' && quote[0] == '"' {
+			i++
+		}
+	}
+	i += len(quote)
+	// A long string may end with quotes of its own.
+	for len(quote) > 1 && i < len(text) && text[i] == quote[0] {
+		i++
+	}
+	return min(i, len(text))
+}
+
 func tomlError(text string, err error) error {
 	offset := 0
 	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := decode.Position()
-		for ; line > 1; line-- {
-			offset = lineEnd(text, offset)
-		}
-		offset = min(offset+column-1, len(text))
+		offset = offsetAt(text, line, column)
 	}
 	message := strings.TrimPrefix(err.Error(), "toml: ")
 	// The decoder names only the first byte of a character.
@@ -84,8 +124,9 @@ type tomlBuilder struct {
 }
 
 func (b *tomlBuilder) count(offset int) {
-	if b.values++; b.values > maxValues {
-		b.err = &SyntaxError{offset, fmt.Sprintf("the file has more than %d values", maxValues)}
+	b.values++
+	if b.values > maxValues {
+		b.err = tooMany(offset, maxValues)
 	}
 }
 
@@ -105,7 +146,8 @@ func (b *tomlBuilder) walk(n *Node, key unstable.Iterator, between form, depth i
 			n.Add(child)
 			b.count(start)
 		}
-		n, path = child, append(path, child)
+		n = child
+		path = append(path, child)
 		if depth+len(path) > MaxDepth {
 			b.err = tooDeep(start)
 		}
@@ -117,9 +159,11 @@ func (b *tomlBuilder) header(root *Node, expr *unstable.Node) (table *Node, dept
 	path, end := b.walk(root, expr.Key(), formImplicit, 0)
 	table = path[len(path)-1]
 	if expr.Kind == unstable.ArrayTable {
+		b.count(end)
 		list := table
 		table = &Node{Kind: Object, KeyStart: list.KeyStart}
-		list.Kind, list.Children = Array, append(list.Children, table)
+		list.Kind = Array
+		list.Children = append(list.Children, table)
 	}
 	table.form = formHeader
 	table.Start = skipSpace(b.text, lineStart(b.text, end))
@@ -136,7 +180,8 @@ func (b *tomlBuilder) pair(table *Node, expr *unstable.Node, depth int) (end int
 		return 0
 	}
 	n := path[len(path)-1]
-	b.value(n, expr.Value(), skipSpace(b.text, skipSpace(b.text, keyEnd)+1), depth+len(path))
+	equals := skipSpace(b.text, keyEnd)
+	b.value(n, expr.Value(), skipSpace(b.text, equals+1), depth+len(path))
 	n.pairStart = int(expr.Raw.Offset)
 	table.bodyEnd = n.End
 	for _, dotted := range path[:len(path)-1] {
@@ -146,12 +191,14 @@ func (b *tomlBuilder) pair(table *Node, expr *unstable.Node, depth int) (end int
 }
 
 func (b *tomlBuilder) value(n *Node, v *unstable.Node, start, depth int) {
-	n.form, n.Start, n.End = formValue, start, start+len(v.Data)
+	n.form = formValue
+	n.Start, n.End = start, start+len(v.Data)
 	switch v.Kind {
 	case unstable.Array, unstable.InlineTable:
 		b.container(n, v, depth)
 	case unstable.String:
-		n.Kind, n.Text, n.End = String, string(v.Data), start+int(v.Raw.Length)
+		n.Kind, n.Text = String, string(v.Data)
+		n.End = start + int(v.Raw.Length)
 	case unstable.Bool:
 		n.Kind, n.Text = Bool, string(v.Data)
 	case unstable.Integer:
@@ -187,22 +234,17 @@ func (b *tomlBuilder) container(n *Node, v *unstable.Node, depth int) {
 		item := &Node{}
 		b.count(at)
 		b.value(item, children.Node(), skipBetween(b.text, at), depth+1)
-		item.KeyStart, item.pairStart, at = item.Start, item.Start, item.End
+		item.KeyStart, item.pairStart = item.Start, item.Start
+		at = item.End
 		n.Children = append(n.Children, item)
 	}
 	n.End = skipBetween(b.text, at) + 1
 }
 
-func skipSpace(text string, i int) int {
-	for i < len(text) && (text[i] == ' ' || text[i] == '\t') {
-		i++
-	}
-	return i
-}
-
 // skipBlank skips white space, line ends and comments.
 func skipBlank(text string, i int) int {
-	for i = skipSpace(text, i); i < len(text) && strings.IndexByte("#\r\n", text[i]) >= 0; {
+	i = skipSpace(text, i)
+	for i < len(text) && strings.IndexByte("#\r\n", text[i]) >= 0 {
 		i = skipSpace(text, lineEnd(text, i))
 	}
 	return i
@@ -210,7 +252,8 @@ func skipBlank(text string, i int) int {
 
 // skipBetween skips all that may stand between two items.
 func skipBetween(text string, i int) int {
-	if i = skipBlank(text, i); i < len(text) && text[i] == ',' {
+	i = skipBlank(text, i)
+	if i < len(text) && text[i] == ',' {
 		return skipBlank(text, i+1)
 	}
 	return i

@@ -1,5 +1,5 @@
-// Package tree reads TOML, and JSON with comments, into one kind of syntax
-// tree that knows where each key and value stands, and edits TOML in place.
+// Package tree reads TOML, JSON with comments, and YAML front matter into one kind of
+// syntax tree, which records where each key and value is. It also edits TOML in place.
 package tree
 
 import (
@@ -57,6 +57,10 @@ func tooDeep(offset int) error {
 	return &SyntaxError{offset, fmt.Sprintf("values are nested more than %d levels deep", MaxDepth)}
 }
 
+func tooMany(offset, limit int) error {
+	return &SyntaxError{offset, fmt.Sprintf("the file has more than %d values", limit)}
+}
+
 // Member returns the member of an object as written, rejected or not, or nil.
 func (n *Node) Member(key string) *Node {
 	if n == nil || n.Kind != Object {
@@ -93,9 +97,16 @@ func (n *Node) Delete(member *Node) {
 	delete(n.byKey, member.Key)
 }
 
+// Clear removes every member of an object.
+func (n *Node) Clear() {
+	n.Children = nil
+	n.byKey = nil
+}
+
 // Rename changes the key of a member of an object.
 func (n *Node) Rename(member *Node, key string) {
-	member.Key, n.byKey = key, nil
+	member.Key = key
+	n.byKey = nil
 }
 
 // Valid returns the children that were not rejected.
@@ -119,7 +130,10 @@ func (n *Node) Get(path ...string) *Node {
 				return nil
 			}
 			n = items[i]
-		} else if n = n.Member(step); n != nil && n.Rejected {
+			continue
+		}
+		n = n.Member(step)
+		if n != nil && n.Rejected {
 			return nil
 		}
 	}

@@ -39,7 +39,8 @@ func pairValue(n *Node) string {
 func inlineValue(n *Node) string {
 	items := make([]string, len(n.Children))
 	for i, child := range n.Children {
-		if items[i] = inlineValue(child); n.Kind == Object {
+		items[i] = inlineValue(child)
+		if n.Kind == Object {
 			items[i] = dottedKey([]string{child.Key}) + " = " + items[i]
 		}
 	}
