@@ -13,12 +13,12 @@ import (
 // schemaCheck checks an object against its schema one key at a time, so that
 // an error has a position, and [fixed] need not hold every required argument.
 type schemaCheck struct {
-	// partial is nil if the schema does not compile; its tool's owner says so.
+	// partial is nil if the schema does not compile. That error is reported where the tool is defined.
 	partial        *resources.Schema
 	keys, required []string
-	// open says that keys beyond those listed have a meaning.
+	// open says that the schema may accept keys that are not in keys.
 	open bool
-	// verdicts spares the work for values that many bindings share.
+	// verdicts caches the result for each key and value, since many bindings have the same.
 	verdicts map[string]error
 }
 
@@ -47,15 +47,16 @@ func (c *cache) schema(raw json.RawMessage) *schemaCheck {
 	for _, keyword := range []string{"patternProperties", "allOf", "anyOf", "oneOf", "$ref"} {
 		check.open = check.open || keywords[keyword] != nil
 	}
-	maps.DeleteFunc(keywords, func(keyword string, _ json.RawMessage) bool {
-		return !slices.Contains([]string{"$schema", "$id", "$defs", "definitions", "properties", "patternProperties", "additionalProperties"}, keyword)
-	})
+	// Keywords about the object as a whole, such as "required", would reject a single key.
+	kept := []string{"$schema", "$id", "$defs", "definitions", "properties", "patternProperties", "additionalProperties"}
+	maps.DeleteFunc(keywords, func(keyword string, _ json.RawMessage) bool { return !slices.Contains(kept, keyword) })
 	if reduced, err := json.Marshal(keywords); err == nil {
 		check.partial, _ = resources.CompileSchema(reduced)
 	}
 	return check
 }
 
+// verdict returns why a value does not fit the schema of its key, or nil.
 func (c *schemaCheck) verdict(key string, value json.RawMessage) error {
 	memo := key + "=" + string(value)
 	verdict, ok := c.verdicts[memo]
@@ -74,13 +75,19 @@ func (c *schemaCheck) verdict(key string, value json.RawMessage) error {
 
 // checkTable checks the values of a binding's [config] or [fixed].
 func (c *schemaCheck) checkTable(d *definition, table, what, impl string, values map[string]json.RawMessage) {
-	for key, value := range values {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if d.saturated() {
+			return
+		}
 		at := []string{table, key}
 		if !c.open && !slices.Contains(c.keys, key) {
 			hint := cmp.Or(resources.Suggest(key, c.keys), "it has "+cmp.Or(join(c.keys), "none"))
 			d.errorf(at, hint, "%s has no %s %q", impl, what, key)
-		} else if err := c.verdict(key, value); err != nil {
-			d.errorf(at, "change the value to fit the schema", "invalid %s for %s: %s", what, impl, strings.Join(strings.Fields(err.Error()), " "))
+			continue
+		}
+		if err := c.verdict(key, values[key]); err != nil {
+			oneLine := strings.Join(strings.Fields(err.Error()), " ")
+			d.errorf(at, "change the value to fit the schema", "invalid %s for %s: %s", what, impl, oneLine)
 		}
 	}
 }
@@ -111,7 +118,9 @@ func (r *resolver) checkConfig(d *definition, b *resources.Binding, impl Impleme
 	if !slices.Contains(impl.Enforces, "sources") || json.Unmarshal(config["source"], &source) != nil {
 		return
 	}
-	switch at, allowed := []string{"config", "source"}, b.Restrictions.Sources; {
+	at := []string{"config", "source"}
+	allowed := b.Restrictions.Sources
+	switch {
 	case len(allowed) == 0:
 		r.useSource(d, at, source)
 	case !slices.Contains(allowed, source):

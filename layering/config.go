@@ -3,6 +3,7 @@ package layering
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,33 +17,65 @@ func (r *resolver) mergeConfig() {
 		if c.Version == "" {
 			r.unparsed = append(r.unparsed, errorsOf(c.diagnostics, c.ID)...)
 		}
-		if c.parsed != nil {
-			files = append(files, c.parsed)
+		if parsed := r.checkSharedConfig(c); parsed != nil {
+			files = append(files, parsed)
 		}
 	}
 	r.snapshot.Config = resources.MergeConfig(files...)
 	r.checkEmbedding()
 	providers := r.snapshot.catalog.Providers
 	for alias, m := range r.snapshot.Config.Models {
-		i := slices.IndexFunc(r.configs, func(c configFile) bool { return c.File == m.Origin.File })
+		i := r.configIndex(m.Origin.File)
 		if i < 0 || r.shared || slices.Contains(providers, m.Provider) {
 			continue
 		}
-		hint := cmp.Or(resources.Suggest(m.Provider, providers), "use one of "+join(providers)+`; any OpenAI-compatible server is "openai" with a base_url`)
+		choices := "use one of " + join(providers) + `; any OpenAI-compatible server is "openai" with a base_url`
+		hint := cmp.Or(resources.Suggest(m.Provider, providers), choices)
 		problem := m.Origin.Errorf([]string{"provider"}, hint, "unknown provider %q", m.Provider)
 		problem.Resource = r.configs[i].ID
 		r.configs[i].diagnostics = append(r.configs[i].diagnostics, problem)
 		r.badModels[alias] = problem
 		delete(r.snapshot.Config.Models, alias)
 	}
+	r.checkFallbacks()
 }
 
-// checkEmbedding runs after merging, since the model may come from another layer than its provider.
+// configIndex returns the position of a config file in r.configs, or -1.
+func (r *resolver) configIndex(file string) int {
+	return slices.IndexFunc(r.configs, func(c configFile) bool { return c.File == file })
+}
+
+// checkFallbacks reports the fallbacks that name no model. It runs
+// after merging, since a fallback may come from another layer.
+func (r *resolver) checkFallbacks() {
+	config := &r.snapshot.Config
+	aliases := slices.Sorted(maps.Keys(config.Models))
+	for _, alias := range aliases {
+		m := config.Models[alias]
+		if m.Fallback == "" || config.Models[m.Fallback] != nil || r.shared {
+			continue
+		}
+		_, broken := config.Broken("models", m.Fallback)
+		_, bad := r.badModels[m.Fallback]
+		if broken || bad {
+			continue // it has a diagnostic of its own
+		}
+		hint := cmp.Or(resources.Suggest(m.Fallback, aliases), "add [models."+m.Fallback+"]")
+		problem := m.Origin.Errorf([]string{"fallback"}, hint, "unknown model %q", m.Fallback)
+		i := r.configIndex(m.Origin.File)
+		problem.Resource = r.configs[i].ID
+		r.configs[i].diagnostics = append(r.configs[i].diagnostics, problem)
+	}
+}
+
+// checkEmbedding warns of an embedding provider that has no model. It runs
+// after merging, since the two may be set in different layers.
 func (r *resolver) checkEmbedding() {
 	config := &r.snapshot.Config
 	_, at := config.At("embedding", "provider")
-	i := slices.IndexFunc(r.configs, func(c configFile) bool { return c.File == at.File })
-	if i < 0 || r.shared || config.Embedding.Provider == "disabled" || config.Embedding.Model != "" || config.Embedding.BaseURL != "" {
+	i := r.configIndex(at.File)
+	lacksModel := config.Embedding.Provider != "disabled" && config.Embedding.Model == "" && config.Embedding.BaseURL == ""
+	if i < 0 || r.shared || !lacksModel {
 		return
 	}
 	problem := r.configs[i].parsed.Origin.Warnf([]string{"embedding", "provider"}, "add model to [embedding]", "the embedding provider has no model")
@@ -81,8 +114,8 @@ func (r *resolver) useSource(d *definition, at []string, name string) {
 	}
 }
 
-// entryErrors returns what spoils a named entry of the config: its own first
-// error, or that of a file above it that could not be read.
+// entryErrors returns the error that makes a model or source of the config unusable, if any:
+// the entry's own first error, or that of a config file that could not be read.
 func (r *resolver) entryErrors(table, name string) resources.Diagnostics {
 	origin, broken := r.snapshot.Config.Broken(table, name)
 	for _, c := range r.configs {

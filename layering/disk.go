@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -28,7 +29,14 @@ type disk struct {
 	project Project
 	// dirs remembers which of the project's folders stay inside it.
 	dirs map[string]error
-	root string
+	// root returns the project's root with links resolved. It is lazy, because few reads need it.
+	root func() string
+	// linked says that a folder in dirs is a link.
+	linked bool
+	// linkedFiles names the files that were found to be links.
+	linkedFiles []string
+	// ignores remembers git's rules for the folders on the way to a skill.
+	ignores map[string]folderRules
 	// earlier is what the previous load read, and current what this one has.
 	earlier, current map[string]content
 }
@@ -43,11 +51,20 @@ type content struct {
 const settleTime = 3 * time.Second
 
 func newDisk(p Project) *disk {
-	root, err := filepath.EvalSymlinks(p.Root)
-	if err != nil {
-		root = p.Root
+	root := sync.OnceValue(func() string {
+		resolved, err := filepath.EvalSymlinks(p.Root)
+		if err != nil {
+			return p.Root
+		}
+		return resolved
+	})
+	return &disk{
+		project: p,
+		root:    root,
+		dirs:    map[string]error{p.Root: nil},
+		ignores: map[string]folderRules{},
+		current: map[string]content{},
 	}
-	return &disk{project: p, root: root, dirs: map[string]error{p.Root: nil}, current: map[string]content{}}
 }
 
 func (d *disk) list(dir string) ([]string, error) {
@@ -55,7 +72,7 @@ func (d *disk) list(dir string) ([]string, error) {
 	if !isDir(abs) {
 		return nil, fs.ErrNotExist
 	}
-	if layerOf(dir) == resources.LayerProject {
+	if layerOf(dir) != resources.LayerGlobal {
 		if err := d.confineDir(abs); err != nil {
 			return nil, err
 		}
@@ -77,13 +94,13 @@ func (d *disk) read(file string) ([]byte, error) {
 		return c.data, nil
 	}
 	settled := time.Since(info.ModTime()) > settleTime
-	// Not blocking matters if the file has just been replaced by a pipe.
+	// Without O_NONBLOCK, opening would hang if the file has just been replaced by a pipe.
 	f, err := os.OpenFile(abs, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := readBounded(f)
+	data, err := readBounded(f, info)
 	if err == nil && settled {
 		d.current[file] = content{info, data}
 	}
@@ -99,7 +116,7 @@ func unchanged(a, b fs.FileInfo) bool {
 // of ~/.ssh/id_rsa or .env.
 func (d *disk) resolve(file string) (string, fs.FileInfo, error) {
 	abs := d.project.Abs(file)
-	confined := layerOf(file) == resources.LayerProject
+	confined := layerOf(file) != resources.LayerGlobal
 	if confined {
 		if !filepath.IsLocal(filepath.FromSlash(file)) {
 			return "", nil, errOutside
@@ -115,11 +132,12 @@ func (d *disk) resolve(file string) (string, fs.FileInfo, error) {
 	if err != nil || info.Mode()&fs.ModeSymlink == 0 {
 		return abs, info, err
 	}
+	d.linkedFiles = append(d.linkedFiles, file)
 	target, err := filepath.EvalSymlinks(abs)
 	switch {
 	case err != nil:
 		return "", nil, errors.New("it is a link to nothing")
-	case confined && !within(d.root, target):
+	case confined && !within(d.root(), target):
 		return "", nil, errOutside
 	case confined && filepath.Ext(target) != filepath.Ext(abs):
 		return "", nil, fmt.Errorf("it links to a file that does not end in %s", filepath.Ext(abs))
@@ -138,16 +156,21 @@ func (d *disk) confineDir(dir string) error {
 	if parent := filepath.Dir(dir); parent != dir {
 		err = d.confineDir(parent)
 	}
-	if err == nil {
-		// Windows reports a junction as irregular.
-		if info, statErr := os.Lstat(dir); statErr == nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
-			if target, linkErr := filepath.EvalSymlinks(dir); linkErr != nil || !within(d.root, target) {
-				err = errOutside
-			}
+	if err == nil && isLink(dir) {
+		d.linked = true
+		target, linkErr := filepath.EvalSymlinks(dir)
+		if linkErr != nil || !within(d.root(), target) {
+			err = errOutside
 		}
 	}
 	d.dirs[dir] = err
 	return err
+}
+
+// isLink reports whether name is a symlink or a junction, which Windows reports as irregular.
+func isLink(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0
 }
 
 func within(dir, name string) bool {

@@ -3,6 +3,7 @@
 package layering_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -64,5 +65,28 @@ func TestWriteKeepsLinksAndPermissions(t *testing.T) {
 	must(t, err)
 	if info, _ := os.Stat(p.Abs("real.toml")); string(data) != "new" || info.Mode().Perm() != 0o640 {
 		t.Errorf("got %q with mode %v", data, info.Mode())
+	}
+}
+
+func TestAFailedApplyPutsDeletedFilesBackAsTheyWere(t *testing.T) {
+	const link = "mcps/team/s/mcp.json"
+	p := project(t, files{"run.sh": "true", "shared.json": "{}", "full/file": ""})
+	must(t, os.Chmod(p.Abs("run.sh"), 0o770))
+	must(t, os.MkdirAll(filepath.Dir(p.Abs(link)), 0o700))
+	must(t, os.Symlink("../../../shared.json", p.Abs(link)))
+
+	// The last change fails, since a folder with files in it cannot be removed.
+	if err := p.Apply([]layering.Change{{File: "run.sh"}, {File: link}, {File: "full"}}); !errors.Is(err, syscall.ENOTEMPTY) {
+		t.Fatalf("Apply: %v", err)
+	}
+	for file, want := range map[string]os.FileMode{"run.sh": 0o770, "mcps/team/s": 0o700} {
+		info, err := os.Stat(p.Abs(file))
+		must(t, err)
+		if info.Mode().Perm() != want {
+			t.Errorf("%s came back with the mode %v", file, info.Mode())
+		}
+	}
+	if target, err := os.Readlink(p.Abs(link)); target != "../../../shared.json" {
+		t.Errorf("the link leads to %q: %v", target, err)
 	}
 }

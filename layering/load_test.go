@@ -199,3 +199,19 @@ func TestLookups(t *testing.T) {
 		t.Errorf("Problems: %v", got)
 	}
 }
+
+func TestEveryKindInTheTableIsLoadedAndHasASchema(t *testing.T) {
+	for _, kind := range resources.Kinds() {
+		if _, err := resources.FileSchema(kind.Kind); err != nil {
+			t.Error(err)
+		}
+		if kind.Folder == "" {
+			continue
+		}
+		file := ".ctx/" + kind.Folder + "/" + strings.ReplaceAll(kind.Pattern, "*", "x")
+		entries := project(t, files{file: "broken"}).Load(catalog()).Entries
+		if len(entries) != 1 || entries[0].Kind != kind.Kind || entries[0].File != file {
+			t.Errorf("%s was loaded as %+v", file, entries)
+		}
+	}
+}

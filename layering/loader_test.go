@@ -77,6 +77,37 @@ func TestLoaderAgreesWithAFreshLoad(t *testing.T) {
 	}
 }
 
+// Snapshots share what was parsed. The race detector reports a load that writes to any of it.
+func TestALoadLeavesEarlierSnapshotsAlone(t *testing.T) {
+	content := files{}
+	for name, choices := range editChoices() {
+		content[name] = choices[0]
+	}
+	content[".ctx/config.toml"] += `
+[models.m]
+provider = "openai"
+model = "m"
+api_key_command = ["${layer}/key.sh"]
+[connectors.filesystem.docs]
+root = "${layer}/docs"
+`
+	loader := &layering.Loader{Project: project(t, content), Catalog: catalog()}
+	first := loader.Load()
+	if first.Diagnostics.HasErrors() {
+		t.Fatal(first.Diagnostics)
+	}
+	loaded := make(chan *layering.Snapshot)
+	go func() { loaded <- loader.Load() }()
+	want := contentsOf(t, first)
+	second := <-loaded
+	if got := contentsOf(t, second); got != want {
+		t.Errorf("the second load has:\n%s\nand the first:\n%s", got, want)
+	}
+	if first.Config.Models["m"].Gateway == second.Config.Models["m"].Gateway {
+		t.Error("the two snapshots share a key command, which each load rewrites")
+	}
+}
+
 // large makes n resources: two parts agents, two parts bindings, one part servers.
 func large(b *testing.B, n int) layering.Project {
 	content := files{".ctx/config.toml": "[connectors.filesystem.docs]\n"}

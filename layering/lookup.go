@@ -23,10 +23,15 @@ func (s *Snapshot) Entry(id resources.ID) (Entry, bool) {
 	if id.Kind == resources.KindMCP {
 		id.Name = shortRef(id.Name)
 	}
-	if e := s.entries[id]; e != nil {
-		return *e, true
+	if i, ok := s.positions[id]; ok {
+		return s.Entries[i], true
 	}
 	return Entry{}, false
+}
+
+func (s *Snapshot) defines(id resources.ID) bool {
+	_, ok := s.positions[id]
+	return ok
 }
 
 // Find returns the entry, valid or not, of a name as a person types it. A bare
@@ -47,25 +52,17 @@ func (s *Snapshot) Find(kind resources.Kind, name string) (Entry, error) {
 	}
 	switch len(matches) {
 	case 0:
-		if _, isProfile := s.Entry(resources.ID{Kind: resources.KindProfile, Name: name}); isProfile && kind == resources.KindAgent {
-			return Entry{}, &resources.Error{
-				Code: "not_found", Message: fmt.Sprintf("%q is a profile, not an agent: another client runs it", name),
-				Hint: "`agt agent test " + name + "` shows its prompt, and `agt serve mcp` offers it",
-			}
+		if kind == resources.KindAgent && s.defines(resources.ID{Kind: resources.KindProfile, Name: name}) {
+			return Entry{}, resources.CodeNotFound.Errorf("%q is a profile, not an agent: another client runs it", name).
+				WithHint("`agt agent test " + name + "` shows its prompt, and `agt serve mcp` offers it")
 		}
-		return Entry{}, &resources.Error{
-			Code:    "not_found",
-			Message: fmt.Sprintf("no %s is named %q", noun(kind), name),
-			Hint:    cmp.Or(resources.Suggest(name, known), listHint(kind, known)),
-		}
+		return Entry{}, resources.CodeNotFound.Errorf("no %s is named %q", noun(kind), name).
+			WithHint(cmp.Or(resources.Suggest(name, known), listHint(kind, known)))
 	case 1:
 		return s.Find(kind, matches[0])
 	}
-	return Entry{}, &resources.Error{
-		Code:    "usage",
-		Message: fmt.Sprintf("%q could mean %s", name, strings.Join(matches, " or ")),
-		Hint:    "name the category too",
-	}
+	return Entry{}, resources.CodeUsage.Errorf("%q could mean %s", name, strings.Join(matches, " or ")).
+		WithHint("name the category too")
 }
 
 func listHint(kind resources.Kind, known []string) string {

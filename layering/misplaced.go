@@ -15,21 +15,22 @@ func (s *scanner) notLoaded(file, why, hint string) {
 	})
 }
 
-// warnMisplaced names what was probably meant as a resource, and is not read as
-// one. The folder of an explicit config file may hold anything.
+// warnMisplaced warns of files that were probably meant as resources, but are not loaded.
+// It skips a project with an explicit config file, whose folder may hold anything.
 func (s *scanner) warnMisplaced(layer resources.Layer) {
 	p := s.project
 	if p.Explicit {
 		return
 	}
-	names, _ := s.tree.list(p.File(layer))
+	names := s.glance(p.File(layer))
 	if layer == resources.LayerProject && slices.Contains(names, "policy.toml") && !sameFile(p.Dir, p.GlobalDir) {
 		s.notLoaded(p.File(layer, "policy.toml"), "a project cannot set the host's policy",
 			"move it to "+p.File(resources.LayerGlobal, "policy.toml")+", or narrow each agent in [agent.permissions]")
 	}
-	for _, kind := range []string{"agent", "tool", "schedule"} {
-		if slices.Contains(names, kind) {
-			s.warnOfTOMLIn(p.File(layer, kind), p.File(layer, kind+"s"))
+	for _, kind := range resources.Kinds() {
+		// The folder's name in the singular, such as agent/.
+		if kind.Pattern == "*.toml" && slices.Contains(names, string(kind.Kind)) {
+			s.warnOfTOMLIn(p.File(layer, string(kind.Kind)), p.File(layer, kind.Folder))
 		}
 	}
 	if slices.Contains(names, "mcp.json") {
@@ -52,8 +53,7 @@ func (s *scanner) warnMisnamed(dir string, files []string) {
 }
 
 func (s *scanner) warnOfTOMLIn(dir, right string) {
-	names, _ := s.tree.list(dir)
-	for _, name := range names {
+	for _, name := range s.glance(dir) {
 		if path.Ext(name) == ".toml" && !ignored(name) {
 			s.notLoaded(path.Join(dir, name), "it is in the wrong folder", "move it to "+right+`, or hide its folder by a leading "."`)
 		}

@@ -1,110 +1,20 @@
 package layering
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/user"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/agt/agt/resources"
 )
 
-// Options change which layers [Locate] finds.
-type Options struct {
-	// ConfigFile, or else $CTX_CONFIG, names the only config file to load.
-	ConfigFile string
-	// NoGlobal leaves out the global layer's resources.
-	NoGlobal bool
-	// Getenv defaults to os.Getenv.
-	Getenv func(string) string
-}
-
-// Locate finds the project that dir lies in: its nearest ancestor holding
-// .ctx/ or config/ctx.toml, else dir itself. It creates nothing.
-func Locate(dir string, opts Options) (Project, error) {
-	getenv := opts.Getenv
-	if getenv == nil {
-		getenv = os.Getenv
-	}
-	dir, err := realDir(dir)
-	if err != nil {
-		return Project{}, err
-	}
-	global, err := globalDir(dir, getenv)
-	if err != nil {
-		return Project{}, err
-	}
-	if file := cmp.Or(opts.ConfigFile, getenv("CTX_CONFIG")); file != "" {
-		return explicitProject(against(dir, file), global)
-	}
-	p := Project{Root: findRoot(dir, global), GlobalDir: global}
-	p.Dir = filepath.Join(p.Root, ".ctx")
-	p.ConfigFile = filepath.Join(p.Dir, "config.toml")
-	if other := filepath.Join(p.Root, "config", "ctx.toml"); !exists(p.ConfigFile) && exists(other) {
-		p.ConfigFile = other
-	}
-	p.UseGlobal = !opts.NoGlobal && !sameFile(p.Dir, global)
-	return p, nil
-}
-
-func explicitProject(file, global string) (Project, error) {
-	if info, err := os.Stat(file); err != nil || info.IsDir() {
-		reason := "it is a folder"
-		if err != nil {
-			reason = cause(err).Error()
-		}
-		return Project{}, &resources.Error{
-			Code:    "not_found",
-			Message: fmt.Sprintf("cannot use %s as the config file: %s", file, reason),
-			Hint:    "check --config and CTX_CONFIG",
-		}
-	}
-	dir, below := filepath.Dir(file), ""
-	if base := filepath.Base(dir); base == ".ctx" || base == "config" {
-		dir, below = filepath.Dir(dir), base
-	}
-	root, err := realDir(dir)
-	if err != nil {
-		return Project{}, err
-	}
-	dir = filepath.Join(root, below)
-	return Project{Root: root, Dir: dir, ConfigFile: filepath.Join(dir, filepath.Base(file)), GlobalDir: global, Explicit: true}, nil
-}
-
-func findRoot(start, global string) string {
-	for dir := start; ; dir = filepath.Dir(dir) {
-		ctx := filepath.Join(dir, ".ctx")
-		if isDir(ctx) && !sameFile(ctx, global) || exists(filepath.Join(dir, "config", "ctx.toml")) {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return start
-		}
-	}
-}
-
-func globalDir(cwd string, getenv func(string) string) (string, error) {
-	if dir := getenv("CTX_CONFIG_DIR"); dir != "" {
-		return against(cwd, dir), nil
-	}
-	if dir := getenv("XDG_CONFIG_HOME"); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "ctx"), nil
-	}
-	home := cmp.Or(getenv("HOME"), getenv("USERPROFILE"))
-	if home == "" {
-		u, err := user.Current()
-		if err != nil || u.HomeDir == "" {
-			return "", &resources.Error{Code: "not_found", Message: "cannot tell where the global folder is", Hint: "set HOME or CTX_CONFIG_DIR"}
-		}
-		home = u.HomeDir
-	}
-	return filepath.Join(against(cwd, home), ".config", "ctx"), nil
-}
+// sharedDir holds a folder for each shared layer.
+const sharedDir = ".ctx/layers"
 
 // Abs returns the path of a file named as in [resources.Origin].
 func (p Project) Abs(file string) string { return against(p.Root, filepath.FromSlash(file)) }
@@ -114,6 +24,9 @@ func (p Project) Abs(file string) string { return against(p.Root, filepath.FromS
 func (p Project) File(layer resources.Layer, elem ...string) string {
 	if layer == resources.LayerGlobal {
 		return filepath.ToSlash(filepath.Join(p.GlobalDir, path.Join(elem...)))
+	}
+	if name := layer.Shared(); name != "" {
+		return path.Join(sharedDir, name, path.Join(elem...))
 	}
 	return path.Join(p.rel(p.Dir), path.Join(elem...))
 }
@@ -133,8 +46,27 @@ func (p Project) rel(abs string) string {
 func (p Project) ResourceDirs() []string {
 	var dirs []string
 	for _, layer := range p.layers() {
-		for _, dir := range append([]string{p.File(layer, "agents"), p.File(layer, "tools"), p.File(layer, "schedules")}, p.ServerDirs(layer)...) {
+		for _, dir := range p.resourceDirs(layer) {
 			dirs = append(dirs, p.Abs(dir))
+		}
+	}
+	return dirs
+}
+
+// resourceDirs names a layer's folders of resources as [resources.Origin] does.
+func (p Project) resourceDirs(layer resources.Layer) []string {
+	var dirs []string
+	for _, kind := range resources.Kinds() {
+		dir := p.File(layer, kind.Folder)
+		switch {
+		case kind.Kind == resources.KindMCP:
+			dirs = append(dirs, p.ServerDirs(layer)...)
+		case (kind.Kind == resources.KindTest || kind.Kind == resources.KindSkill) && p.Explicit && filepath.Base(p.Dir) != ".ctx":
+			// Beside an explicit config file, tests/ and skills/ are most likely the project's own.
+		case kind.Kind == resources.KindLayer && (layer != resources.LayerProject || p.Explicit):
+			// Only a project has shared layers.
+		case kind.Folder != "" && !slices.Contains(dirs, dir):
+			dirs = append(dirs, dir)
 		}
 	}
 	return dirs
@@ -172,28 +104,39 @@ func (p Project) Policy() (*resources.Policy, resources.Diagnostics) {
 // Layer returns the layer of a file named as in [resources.Origin].
 func (Project) Layer(file string) resources.Layer { return layerOf(file) }
 
-// layerOf tells a file's layer by its name: only global names are absolute.
+// layerOf tells a file's layer by its name: only global names are absolute,
+// and each shared layer has its folder.
 func layerOf(file string) resources.Layer {
 	if filepath.IsAbs(filepath.FromSlash(file)) || strings.HasPrefix(file, "/") {
 		return resources.LayerGlobal
 	}
+	if below, ok := strings.CutPrefix(file, sharedDir+"/"); ok {
+		name, _, _ := strings.Cut(below, "/")
+		return resources.SharedLayer(name)
+	}
 	return resources.LayerProject
 }
 
-func realDir(dir string) (string, error) {
-	abs, err := filepath.Abs(dir)
-	if err == nil {
-		abs, err = filepath.EvalSymlinks(abs)
+// rank orders the layers by precedence, lowest first. All shared layers have the same rank.
+func rank(layer resources.Layer) int {
+	switch layer {
+	case resources.LayerGlobal:
+		return 0
+	case resources.LayerProject:
+		return 2
 	}
-	if err == nil && !isDir(abs) {
-		err = errors.New("not a folder")
-	}
-	if err != nil {
-		return "", &resources.Error{Code: "not_found", Message: fmt.Sprintf("cannot work in %s: %v", dir, cause(err)), Hint: "name a folder that exists"}
-	}
-	return abs, nil
+	return 1
 }
 
+// describeLayer names a layer in a sentence.
+func describeLayer(layer resources.Layer) string {
+	if name := layer.Shared(); name != "" {
+		return fmt.Sprintf("the shared layer %q", name)
+	}
+	return "the " + string(layer) + " layer"
+}
+
+// against returns name if it is absolute, and otherwise joins it to dir.
 func against(dir, name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)

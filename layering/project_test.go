@@ -76,7 +76,8 @@ func TestLoadOtherTrees(t *testing.T) {
 }
 
 func TestDataDirIsRefusedIfTracked(t *testing.T) {
-	for _, version := range []string{"2", "4"} {
+	for _, kind := range []string{"sha1 2", "sha1 4", "sha256 2", "sha256 4"} {
+		format, version, _ := strings.Cut(kind, " ")
 		p := project(t, files{"examples/.ctx/data/x": "another project's"})
 		git := func(args ...string) {
 			t.Helper()
@@ -84,17 +85,35 @@ func TestDataDirIsRefusedIfTracked(t *testing.T) {
 				t.Fatalf("git %v: %v\n%s", args, err, out)
 			}
 		}
-		git("init", "-q")
+		git("init", "-q", "--object-format="+format)
 		dir, err := p.EnsureDataDir()
 		must(t, err)
 		must(t, os.WriteFile(filepath.Join(dir, "ctx.sqlite"), nil, 0o600))
 		git("add", "-A")
 		git("add", "-f", ".ctx/data/.gitignore")
+		git("update-index", "--skip-worktree", "examples/.ctx/data/x") // an entry with extended flags
 		git("update-index", "--index-version", version)
 		must(t, p.CheckDataDir())
 		git("add", "-f", ".ctx/data/ctx.sqlite")
 		if _, err := p.EnsureDataDir(); err == nil || !strings.Contains(err.Error(), "tracked by git") {
-			t.Errorf("index version %s: %v", version, err)
+			t.Errorf("%s: %v", kind, err)
+		}
+	}
+}
+
+func TestABrokenDotGitDoesNotHideATrackedFile(t *testing.T) {
+	for name, makeDotGit := range map[string]func(string) error{
+		"malformed":        func(at string) error { return os.WriteFile(at, []byte("nonsense"), 0o600) },
+		"dangling pointer": func(at string) error { return os.WriteFile(at, []byte("gitdir: ../gone\n"), 0o600) },
+		"dangling link":    func(at string) error { return os.Symlink("gone", at) },
+		"empty folder":     func(at string) error { return os.Mkdir(at, 0o700) },
+	} {
+		p := project(t, files{"sub/tracked": "x", "sub/untracked": "x"})
+		must(t, exec.Command("git", "-C", p.Root, "init", "-q").Run())
+		must(t, exec.Command("git", "-C", p.Root, "add", "sub/tracked").Run())
+		must(t, makeDotGit(p.Abs("sub/.git")))
+		if !layering.Tracked(p.Abs("sub/tracked")) || layering.Tracked(p.Abs("sub/untracked")) {
+			t.Errorf("%s: the repository around it was not asked", name)
 		}
 	}
 }

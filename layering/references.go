@@ -12,12 +12,11 @@ import (
 
 // use records that d refers to target, and reports whether target works.
 func (r *resolver) use(d *definition, at []string, target *definition) bool {
-	if users := r.snapshot.users[target.ID]; len(users) == 0 || users[len(users)-1] != d.ID {
-		r.snapshot.users[target.ID] = append(users, d.ID)
-	}
+	d.uses = append(d.uses, target.ID)
 	what := func() string { return fmt.Sprintf("%s %q", noun(target.Kind), target.Name) }
 	if target.diagnostics.HasErrors() {
-		r.disable(d, at, what()+" is unusable", slices.Concat(r.snapshot.causes[target.ID], errorsOf(target.diagnostics, target.ID))...)
+		causes := slices.Concat(r.snapshot.causes[target.ID], errorsOf(target.diagnostics, target.ID))
+		r.disable(d, at, what()+" is unusable", causes...)
 		return false
 	}
 	if target.Layer != d.Layer {
@@ -28,7 +27,11 @@ func (r *resolver) use(d *definition, at []string, target *definition) bool {
 
 // disable gives d an error that is only the consequence of others.
 func (r *resolver) disable(d *definition, at []string, consequence string, causes ...resources.Diagnostic) {
+	if d.saturated() {
+		return
+	}
 	d.errorf(at, "fix that error first", "%s because of the error at %s", consequence, causes[0].Position)
+	d.diagnostics[len(d.diagnostics)-1].Cause = causes[0].Position
 	r.snapshot.causes[d.ID] = append(r.snapshot.causes[d.ID], causes...)
 }
 
@@ -43,20 +46,33 @@ func errorsOf(ds resources.Diagnostics, id resources.ID) (errs resources.Diagnos
 }
 
 func (r *resolver) warnIfGlobal(d *definition, at []string, what string, layer resources.Layer) {
-	if d.Layer == resources.LayerProject && layer == resources.LayerGlobal && d.File != r.project.File(d.Layer, localFile) {
+	if d.Layer != resources.LayerGlobal && layer == resources.LayerGlobal && d.File != r.project.File(d.Layer, localFile) {
 		d.warnf(at, "other people's clones lack it; define it in the project to share it", "%s comes from your global layer", what)
 	}
 }
 
 // unknown reports a reference to something that is not defined.
 func (r *resolver) unknown(d *definition, at []string, what, name, fallbackHint string) {
+	broken := r.brokenLookalike(what, name)
 	switch {
 	case r.shared:
+	case broken != nil:
+		r.disable(d, at, fmt.Sprintf("%s %q cannot be looked up", what, name), errorsOf(broken.diagnostics, broken.ID)...)
 	case len(r.unparsed) > 0 && what == "tool":
 		r.disable(d, at, fmt.Sprintf("%s %q cannot be looked up", what, name), r.unparsed...)
 	default:
 		d.errorf(at, cmp.Or(r.suggest(what, name), fallbackHint), "unknown %s %q", what, name)
 	}
+}
+
+// brokenLookalike returns the definition whose file is named like the reference, if it
+// has errors. It may be the one that is meant, and too broken for its name to be read.
+func (r *resolver) brokenLookalike(what, name string) *definition {
+	d := r.effective[lookalike(resources.Kind(what), name)]
+	if d == nil || !d.diagnostics.HasErrors() {
+		return nil
+	}
+	return d
 }
 
 // suggestionLimit keeps loading linear when thousands of references break at
@@ -86,6 +102,8 @@ func (r *resolver) names(what string) []string {
 		names = slices.Collect(maps.Keys(r.snapshot.Config.Connectors))
 	case "tool":
 		names = slices.Collect(maps.Keys(r.snapshot.tools))
+	case "skill":
+		names = r.clientSkillNames()
 	case "implementation":
 		names = slices.Collect(maps.Keys(r.snapshot.implementations))
 		for name := range r.snapshot.ScriptTools {
@@ -101,8 +119,21 @@ func (r *resolver) names(what string) []string {
 	return names
 }
 
+// useAgent checks a reference to an agent. done says what d does with it, such as "scheduled".
+func (r *resolver) useAgent(d *definition, at []string, name, done string) {
+	switch target := r.effective[resources.ID{Kind: resources.KindAgent, Name: name}]; {
+	case name == "":
+	case target != nil:
+		r.use(d, at, target)
+	case r.effective[resources.ID{Kind: resources.KindProfile, Name: name}] != nil:
+		d.errorf(at, "another client runs a profile; name an agent", "%q is a profile, which cannot be %s", name, done)
+	default:
+		r.unknown(d, at, "agent", name, "`agt agent list` shows the agents")
+	}
+}
+
 func (r *resolver) useTool(d *definition, at []string, name string) {
-	// A broken binding comes first, so that its users never get the wider built-in.
+	// The project's tool wins even if it is broken. Otherwise its users would get the built-in tool, which may allow more.
 	if target := r.effective[resources.ID{Kind: resources.KindTool, Name: name}]; target != nil {
 		r.use(d, at, target)
 		return
@@ -122,7 +153,8 @@ func (r *resolver) useServer(d *definition, at []string, ref string) (*resources
 	target := r.effective[resources.ID{Kind: resources.KindMCP, Name: ref}]
 	if target == nil {
 		for _, c := range r.categories {
-			if full := c.Name + "/" + ref; !r.shared && r.effective[resources.ID{Kind: resources.KindMCP, Name: full}] != nil {
+			full := c.Name + "/" + ref
+			if !r.shared && r.effective[resources.ID{Kind: resources.KindMCP, Name: full}] != nil {
 				d.errorf(at, fmt.Sprintf("did you mean %q?", full), "unknown MCP server %q", ref)
 				return nil, false
 			}
@@ -155,6 +187,7 @@ func (r *resolver) useRemoteTool(d *definition, at []string, name string) (Tool,
 	case ok:
 	case !server.Offers(remote):
 		d.errorf(at, "see allow_tools and deny_tools in "+server.Origin.File, "MCP server %q filters out the tool %q", ref, remote)
+	case d.saturated():
 	default:
 		var pinned []string
 		for _, t := range server.Lock.Tools {
@@ -166,7 +199,7 @@ func (r *resolver) useRemoteTool(d *definition, at []string, name string) (Tool,
 	return t, ok
 }
 
-// useImplementation describes what a binding is bound to.
+// useImplementation checks the implementation that a binding names, and returns it if it can be used.
 func (r *resolver) useImplementation(d *definition, name string) (Implementation, bool) {
 	at := []string{"tool", "implementation"}
 	if impl := r.snapshot.implementations[name]; impl != nil {
@@ -188,7 +221,9 @@ func (r *resolver) useImplementation(d *definition, name string) (Implementation
 	case builtin != nil:
 		d.errorf(at, fmt.Sprintf("did you mean %q?", builtin.Name), "%q is a tool, not an implementation", name)
 	default:
-		r.unknown(d, at, "implementation", name, "use one of "+join(slices.Sorted(maps.Keys(r.snapshot.implementations)))+", lua.<script tool> or mcp.<server>.<tool>")
+		compiled := slices.Sorted(maps.Keys(r.snapshot.implementations))
+		hint := "use one of " + join(compiled) + ", lua.<script tool> or mcp.<server>.<tool>"
+		r.unknown(d, at, "implementation", name, hint)
 	}
 	return Implementation{}, false
 }

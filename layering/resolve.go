@@ -2,9 +2,7 @@ package layering
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/agt/agt/resources"
 )
@@ -15,34 +13,69 @@ type resolver struct {
 	snapshot *Snapshot
 	// effective holds the definition in effect for each resource.
 	effective map[resources.ID]*definition
-	// unparsed holds the errors of config files that say nothing for certain.
+	// chosen holds the same definitions, sorted by identity.
+	chosen []*definition
+	// owners says which resource each file belongs to. It is nil until ownerOf needs it.
+	owners map[string]resources.ID
+	// depths holds, for each settled agent, how many levels of delegation lie below it.
+	depths map[*definition]int
+	// unparsed holds the errors of config files that do not parse, so that what they define is unknown.
 	unparsed resources.Diagnostics
 	// badModels holds the errors of models whose provider is unknown.
 	badModels map[string]resources.Diagnostic
-	// known and suggestions serve suggest.
+	// known caches the names that suggest chooses from, and suggestions caches its results.
 	known       map[string][]string
 	suggestions map[string]string
 }
 
-func (s *scanner) resolve(catalog Catalog) *Snapshot {
+func (s *scanner) resolve(catalog Catalog) *Snapshot { return s.resolveAll(catalog).snapshot }
+
+// resolveAll returns the resolver with its finished snapshot.
+func (s *scanner) resolveAll(catalog Catalog) *resolver {
 	r := &resolver{
 		scanner:     s,
 		snapshot:    newSnapshot(s.project, catalog),
 		effective:   make(map[resources.ID]*definition, len(s.definitions)),
+		depths:      map[*definition]int{},
 		badModels:   map[string]resources.Diagnostic{},
 		known:       map[string][]string{},
 		suggestions: map[string]string{},
 	}
 	r.mergeConfig()
-	chosen := r.choose()
+	r.chosen = r.choose()
+	r.admit(r.chosen)
+	r.finish()
+	return r
+}
+
+// admit checks the references of definitions, which are sorted, and puts the sound ones in the snapshot.
+func (r *resolver) admit(chosen []*definition) {
+	for _, d := range chosen {
+		d.ownDiagnostics = len(d.diagnostics)
+	}
 	// Each kind refers only to those before it, so one pass settles all.
-	for _, step := range []func(*definition){r.admitLeaf, r.admitBinding, r.admitAgent, r.admitSchedule, r.admitProfile} {
+	steps := []func(*definition){
+		r.admitLeaf,
+		r.admitBinding,
+		r.admitAgent,
+		r.delegationStep(),
+		r.admitSchedule,
+		r.admitProfile,
+		r.admitTest,
+	}
+	for _, step := range steps {
 		for _, d := range chosen {
 			step(d)
 		}
 	}
-	r.finish(chosen)
-	return r.snapshot
+	for _, d := range chosen {
+		d.Valid = !d.diagnostics.HasErrors()
+		// Write only if it differs. After an edit the value is already right, and
+		// other goroutines may be reading the same origin through earlier snapshots.
+		if d.origin != nil && d.origin.Shadows != d.Shadows {
+			d.origin.Shadows = d.Shadows
+		}
+	}
 }
 
 func newSnapshot(p Project, catalog Catalog) *Snapshot {
@@ -53,221 +86,63 @@ func newSnapshot(p Project, catalog Catalog) *Snapshot {
 		Bindings:        map[string]*resources.Binding{},
 		ScriptTools:     map[string]*resources.ScriptTool{},
 		Schedules:       map[string]*resources.Schedule{},
+		Tests:           map[string]*resources.Test{},
+		Skills:          map[string]*resources.Skill{},
 		Servers:         map[string]*resources.Server{},
+		Layers:          map[string]*resources.LayerLock{},
 		catalog:         catalog,
-		entries:         map[resources.ID]*Entry{},
+		lineage:         lineage{load: new(byte)},
 		tools:           map[string]*Implementation{},
 		implementations: map[string]*Implementation{},
 		causes:          map[resources.ID]resources.Diagnostics{},
-		users:           map[resources.ID][]resources.ID{},
 	}
 	for i := range catalog.Implementations {
 		impl := &catalog.Implementations[i]
-		s.tools[impl.Tool], s.implementations[impl.Name] = impl, impl
+		s.tools[impl.Tool] = impl
+		s.implementations[impl.Name] = impl
 	}
 	delete(s.tools, "")
 	delete(s.implementations, "")
 	return s
 }
 
-// choose picks the definition in effect for every name, sorted by identity.
-func (r *resolver) choose() []*definition {
-	r.identifyUnparsed()
-	groups := make(map[resources.ID][]*definition, len(r.definitions))
-	for _, d := range r.definitions {
-		groups[namespace(d.ID)] = append(groups[namespace(d.ID)], d)
-	}
-	chosen := make([]*definition, 0, len(groups))
-	for _, group := range groups {
-		// Definitions were scanned lowest layer first.
-		top := slices.IndexFunc(group, func(d *definition) bool { return d.Layer == group[len(group)-1].Layer })
-		if top > 0 {
-			r.shadow(group[top], group[:top])
-		}
-		for _, d := range r.rejectDuplicates(group[top:]) {
-			r.checkName(d)
-			r.effective[d.ID] = d
-			chosen = append(chosen, d)
-		}
-	}
-	slices.SortFunc(chosen, func(a, b *definition) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
-	})
-	return chosen
-}
-
-// namespace returns the same key for an agent and a profile of one name.
-func namespace(id resources.ID) resources.ID {
-	if id.Kind == resources.KindProfile {
-		id.Kind = resources.KindAgent
-	}
-	return id
-}
-
-// identifyUnparsed gives a project file whose name could not be read the name
-// of the global resource that it looks like. Otherwise a typing error in an
-// override would quietly bring the global resource back.
-func (r *resolver) identifyUnparsed() {
-	lookalike := func(d *definition, name string) resources.ID {
-		return namespace(resources.ID{Kind: d.Kind, Name: strings.NewReplacer(".", "-", "_", "-").Replace(name)})
-	}
-	var globals map[resources.ID]string
-	for _, d := range r.definitions {
-		if d.Layer != resources.LayerProject || !d.diagnostics.HasErrors() || d.Name != stem(d.File) || d.Kind == resources.KindConfig {
-			continue
-		}
-		if globals == nil {
-			globals = map[resources.ID]string{}
-			for _, g := range r.definitions {
-				if g.Layer == resources.LayerGlobal {
-					globals[lookalike(g, stem(g.File))], globals[lookalike(g, g.Name)] = g.Name, g.Name
-				}
-			}
-		}
-		d.Name = cmp.Or(globals[lookalike(d, d.Name)], d.Name)
-	}
-}
-
-// shadow lets a project definition replace global ones, if it says so.
-func (r *resolver) shadow(d *definition, globals []*definition) {
-	global := globals[0]
-	d.Shadows = global.File
-	_, isScript := d.value.(*resources.ScriptTool)
-	_, overScript := global.value.(*resources.ScriptTool)
-	if !d.override && !d.diagnostics.HasErrors() && (!isScript || !overScript) {
-		d.errorf(d.namePath, overrideHint(d), "%s %q is already defined in the global layer, at %s", noun(global.Kind), d.Name, global.position())
-	}
-	for _, g := range globals {
-		for _, problem := range g.diagnostics {
-			problem.Severity, problem.Resource = resources.SeverityWarning, resources.ID{}
-			r.diagnostics = append(r.diagnostics, problem)
-		}
-	}
-}
-
-func overrideHint(d *definition) string {
-	where := "its table"
-	switch v := d.value.(type) {
-	case *resources.ScriptTool:
-		return "rename one of them"
-	case *resources.Server:
-		return `to replace it, add "override": true to the server's entry; otherwise rename one of them`
-	case *resources.Profile:
-		if v.Script != nil && v.Script.File == d.File {
-			where = "the agent table"
-		}
-	default:
-		where = "[" + string(d.Kind) + "]"
-	}
-	return fmt.Sprintf("to replace it, add `override = true` to %s; otherwise rename one of them", where)
-}
-
-// rejectDuplicates returns one definition for each kind among those that share
-// a name in one layer. If there are several, none of them is valid.
-func (r *resolver) rejectDuplicates(group []*definition) []*definition {
-	kept := []*definition{group[0]}
-	for _, d := range group[1:] {
-		first, hint := group[0], "rename or remove one of them"
-		if d.Kind != first.Kind {
-			hint = "agents and profiles share their names: rename one of them"
-			if !slices.ContainsFunc(kept, func(k *definition) bool { return k.Kind == d.Kind }) {
-				first.errorf(first.namePath, hint, "%q is also the name of the %s at %s", d.Name, d.Kind, d.position())
-				d.errorf(d.namePath, hint, "%q is also the name of the %s at %s", d.Name, first.Kind, first.position())
-				kept = append(kept, d)
-				continue
-			}
-			first = kept[1]
-		}
-		d.errorf(d.namePath, hint, "%s %q is defined twice: here and at %s", noun(d.Kind), d.Name, first.position())
-		first.diagnostics = append(first.diagnostics, d.diagnostics...)
-		first.Files, first.Version = append(first.Files, d.Files...), ""
-	}
-	return kept
-}
-
-// checkName refuses names that the program has taken, and global resources
-// that an unreadable part of the project might have replaced.
-func (r *resolver) checkName(d *definition) {
-	switch {
-	case d.Kind == resources.KindTool && r.snapshot.tools[d.Name] != nil:
-		d.errorf(d.namePath, fmt.Sprintf("give it a name of its own, such as %q", "project."+d.Name), "%q is the name of a built-in tool", d.Name)
-	case d.Kind == resources.KindTool && !isBinding(d) && strings.HasPrefix(d.Name, mcpPrefix):
-		d.errorf(d.namePath, "choose another name", "names that start with %q belong to the tools of MCP servers", mcpPrefix)
-	case namespace(d.ID).Kind == resources.KindAgent && slices.Contains(r.snapshot.catalog.Profiles, d.Name):
-		d.errorf(d.namePath, "choose another name", "%q is the name of a profile compiled into this program", d.Name)
-	}
-	if d.Layer != resources.LayerGlobal {
-		return
-	}
-	blocker, blocked := r.unlisted[namespace(d.ID).Kind]
-	if _, isScript := d.value.(*resources.ScriptTool); isScript || d.Kind == resources.KindProfile {
-		if i := slices.IndexFunc(r.unparsed, func(u resources.Diagnostic) bool { return layerOf(u.File) == resources.LayerProject }); i >= 0 {
-			blocker, blocked = r.unparsed[i], true
-		}
-	}
-	if blocked {
-		r.disable(d, d.namePath, fmt.Sprintf("whether the project replaces %s %q", noun(d.Kind), d.Name)+" is unknown", blocker)
-	}
-}
-
-func (r *resolver) finish(chosen []*definition) {
+func (r *resolver) finish() {
 	s := r.snapshot
-	s.Entries = make([]Entry, len(chosen))
-	all := slices.Clone(r.diagnostics)
-	for i, d := range chosen {
-		d.Valid = !d.diagnostics.HasErrors()
-		if d.origin != nil {
-			d.origin.Shadows = d.Shadows
+	s.positions = make(map[resources.ID]int, len(r.chosen))
+	for i, d := range r.chosen {
+		s.positions[d.ID] = i
+	}
+	r.indexUsers()
+	r.listEntries()
+	s.Missing = r.missing
+	s.Categories = slices.SortedStableFunc(slices.Values(r.categories), func(a, b Category) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// indexUsers tells the snapshot what refers to each resource.
+func (r *resolver) indexUsers() {
+	users := make(map[resources.ID][]resources.ID, len(r.snapshot.users))
+	for _, d := range r.chosen {
+		for _, target := range d.uses {
+			known := users[target]
+			if len(known) == 0 || known[len(known)-1] != d.ID {
+				users[target] = append(known, d.ID)
+			}
 		}
+	}
+	r.snapshot.users = users
+}
+
+// listEntries gives the snapshot its entries and diagnostics.
+func (r *resolver) listEntries() {
+	s := r.snapshot
+	s.Entries = make([]Entry, len(r.chosen))
+	all := slices.Clone(r.diagnostics)
+	for i, d := range r.chosen {
 		s.Entries[i] = d.Entry
-		s.entries[d.ID] = &s.Entries[i]
 		for _, problem := range d.diagnostics {
 			problem.Resource = d.ID
 			all = append(all, problem)
 		}
 	}
 	s.setDiagnostics(all)
-	s.Missing = r.missing
-	s.Categories = slices.SortedStableFunc(slices.Values(r.categories), func(a, b Category) int { return cmp.Compare(a.Name, b.Name) })
-}
-
-func (s *Snapshot) setDiagnostics(all resources.Diagnostics) {
-	s.Diagnostics = append(resources.Diagnostics{}, sorted(all)...)
-	s.problems = map[resources.ID]resources.Diagnostics{}
-	for _, d := range s.Diagnostics {
-		s.problems[d.Resource] = append(s.problems[d.Resource], d)
-	}
-}
-
-// sorted orders diagnostics by position, in place, and drops repeats.
-func sorted(ds resources.Diagnostics) resources.Diagnostics {
-	slices.SortFunc(ds, func(a, b resources.Diagnostic) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
-	})
-	return slices.Compact(ds)
-}
-
-func (d *definition) where() resources.Origin {
-	if d.origin == nil {
-		return resources.Origin{Layer: d.Layer, File: d.File}
-	}
-	return *d.origin
-}
-
-func (d *definition) position() resources.Position { return d.where().At(d.namePath...) }
-
-func (d *definition) errorf(path []string, hint, format string, args ...any) {
-	d.diagnostics = append(d.diagnostics, d.where().Errorf(path, hint, format, args...))
-}
-
-func (d *definition) warnf(path []string, hint, format string, args ...any) {
-	d.diagnostics = append(d.diagnostics, d.where().Warnf(path, hint, format, args...))
-}
-
-// noun is a kind as it reads in a sentence.
-func noun(kind resources.Kind) string {
-	if kind == resources.KindMCP {
-		return "MCP server"
-	}
-	return string(kind)
 }

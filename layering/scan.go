@@ -29,6 +29,13 @@ type definition struct {
 	namePath    []string
 	override    bool
 	diagnostics resources.Diagnostics
+	// ownDiagnostics is how many of those it had before its references were checked.
+	ownDiagnostics int
+	// uses names the resources that it refers to.
+	uses []resources.ID
+	// quoted says that another resource's diagnostic cites a position in this one, without
+	// depending on it. An edit could move that position, so it takes a whole load.
+	quoted bool
 }
 
 // scanner parses the files of every layer, without relating them to each other.
@@ -36,61 +43,101 @@ type scanner struct {
 	project Project
 	tree    tree
 	cache   *cache
-	// shared accepts references to what is not defined.
+	// shared is set by [Project.LoadShared]. A reference to something undefined is then no error.
 	shared bool
 
-	read        map[string][]byte
+	// read holds the content of each file that was read.
+	read map[string][]byte
+	// listings holds the files in each folder of resources.
+	listings map[string][]string
+	// premises holds the checks that [Loader.LoadEdited] makes before it builds on this load.
+	premises map[premise]func() bool
+
 	configs     []configFile
 	definitions []*definition
 	categories  []Category
 	// scripts holds the Lua files that config tables name.
 	scripts map[string]bool
 	missing []string
-	// unlisted holds the errors of the project's resource folders, by the
-	// kind of resource they might hold.
-	unlisted    map[resources.Kind]resources.Diagnostic
+	// unlisted holds the errors of resource folders that could not be listed,
+	// by the kind of resource they might hold. It leaves out the global layer's.
+	unlisted map[resources.Kind]resources.Diagnostic
+	// unvouched holds the error of each shared layer's file that does not match the layer's lock.
+	unvouched   map[string]resources.Diagnostic
 	diagnostics resources.Diagnostics
 }
 
+func (p Project) newScanner(t tree, c *cache) *scanner {
+	return &scanner{
+		project: p, tree: t, cache: c,
+		read:      map[string][]byte{},
+		listings:  map[string][]string{},
+		premises:  map[premise]func() bool{},
+		scripts:   map[string]bool{},
+		unlisted:  map[resources.Kind]resources.Diagnostic{},
+		unvouched: map[string]resources.Diagnostic{},
+	}
+}
+
 func (p Project) scan(t tree, c *cache) *scanner {
-	s := &scanner{project: p, tree: t, cache: c, read: map[string][]byte{}, scripts: map[string]bool{}, unlisted: map[resources.Kind]resources.Diagnostic{}}
-	for _, layer := range p.layers() {
-		s.scanConfigs(layer)
-		s.warnMisplaced(layer)
-		for _, file := range s.listKind(resources.KindAgent, p.File(layer, "agents")) {
-			switch path.Ext(file) {
-			case ".toml":
-				s.scanAgent(file)
-			case ".lua":
-				s.scanLoneProfile(file)
-			}
-		}
-		for _, file := range s.listKind(resources.KindTool, p.File(layer, "tools")) {
-			if path.Ext(file) == ".toml" {
-				s.scanBinding(file)
-			}
-		}
-		for _, file := range s.listKind(resources.KindSchedule, p.File(layer, "schedules")) {
-			if path.Ext(file) == ".toml" {
-				s.scanSchedule(file)
-			}
-		}
-		for _, dir := range p.ServerDirs(layer) {
-			for _, category := range s.list(resources.KindMCP, dir) {
-				s.scanCategory(category)
-			}
-		}
+	s := p.newScanner(t, c)
+	if p.UseGlobal {
+		s.scanLayer(resources.LayerGlobal)
+	}
+	s.scanSharedLayers()
+	s.scanLayer(resources.LayerProject)
+	s.scanClientSkills()
+	for _, d := range s.definitions {
+		p.expandLayerVariable(d)
 	}
 	return s
 }
 
-// listKind is list for a folder of TOML resources. It warns of the files that only look like one.
-func (s *scanner) listKind(kind resources.Kind, dir string) []string {
-	files := s.list(kind, dir)
-	if !s.project.Explicit {
-		s.warnMisnamed(dir, files)
+func (s *scanner) scanLayer(layer resources.Layer) {
+	s.scanConfigs(layer)
+	s.warnMisplaced(layer)
+	for _, dir := range s.project.resourceDirs(layer) {
+		if dir != sharedDir {
+			s.scanFolder(dir)
+		}
 	}
-	return files
+}
+
+// scanFolder defines the resources in one of a layer's folders, such as agents/.
+func (s *scanner) scanFolder(dir string) {
+	kinds := resources.KindsIn(path.Base(dir))
+	entries := s.list(kinds[0].Kind, dir)
+	if kinds[0].Pattern == "*.toml" && !s.project.Explicit {
+		s.warnMisnamed(dir, entries)
+	}
+	for _, entry := range entries {
+		for _, kind := range kinds {
+			first, _, _ := strings.Cut(kind.Pattern, "/")
+			if matches, _ := path.Match(first, path.Base(entry)); matches {
+				s.scanEntry(kind.Kind, entry)
+			}
+		}
+	}
+}
+
+// scanEntry parses a file or folder that matches the start of a kind's pattern.
+func (s *scanner) scanEntry(kind resources.Kind, entry string) {
+	switch kind {
+	case resources.KindAgent:
+		scanTOML(s, kind, entry, resources.ParseAgent, func(a *resources.Agent) head { return head{a.Name, a.Override, &a.Origin} })
+	case resources.KindTool:
+		scanTOML(s, kind, entry, resources.ParseBinding, func(b *resources.Binding) head { return head{b.Name, b.Override, &b.Origin} })
+	case resources.KindSchedule:
+		scanTOML(s, kind, entry, resources.ParseSchedule, func(c *resources.Schedule) head { return head{c.Name, c.Override, &c.Origin} })
+	case resources.KindTest:
+		s.scanTest(entry)
+	case resources.KindSkill:
+		s.scanOwnSkill(entry)
+	case resources.KindProfile:
+		s.scanLoneProfile(entry)
+	case resources.KindMCP:
+		s.scanCategory(entry)
+	}
 }
 
 // list returns the files in a folder that may hold resources of some kind.
@@ -104,7 +151,7 @@ func (s *scanner) listIfDir(kind resources.Kind, dir string) (files []string, is
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		d := unreadable(dir, err)
 		s.diagnostics = append(s.diagnostics, d)
-		if layerOf(dir) == resources.LayerProject {
+		if layerOf(dir) != resources.LayerGlobal {
 			s.unlisted[kind] = d
 		}
 	}
@@ -113,6 +160,7 @@ func (s *scanner) listIfDir(kind resources.Kind, dir string) (files []string, is
 			files = append(files, path.Join(dir, name))
 		}
 	}
+	s.listings[dir] = files
 	return files, err == nil
 }
 
@@ -159,31 +207,29 @@ func (d *definition) include(file, version string) {
 	d.Version = hex.EncodeToString(sum[:16])
 }
 
-func (s *scanner) scanAgent(file string) {
-	if src, ok := s.open(resources.ID{Kind: resources.KindAgent, Name: stem(file)}, file); ok {
-		parsed, ds := parseCached(s.cache, nil, src, resources.ParseAgent)
-		a := *parsed
-		d := s.define(resources.ID{Kind: resources.KindAgent, Name: a.Name}, &a, &a.Origin, ds)
-		d.override, d.namePath = a.Override, []string{"agent", "name"}
-	}
+// head holds the fields that every resource in a TOML file has.
+type head struct {
+	name     string
+	override bool
+	origin   *resources.Origin
 }
 
-func (s *scanner) scanBinding(file string) {
-	if src, ok := s.open(resources.ID{Kind: resources.KindTool, Name: stem(file)}, file); ok {
-		parsed, ds := parseCached(s.cache, nil, src, resources.ParseBinding)
-		b := *parsed
-		d := s.define(resources.ID{Kind: resources.KindTool, Name: b.Name}, &b, &b.Origin, ds)
-		d.override, d.namePath = b.Override, []string{"tool", "name"}
-	}
-}
+type parser[T any] func(resources.Source) (T, resources.Diagnostics)
 
-func (s *scanner) scanSchedule(file string) {
-	if src, ok := s.open(resources.ID{Kind: resources.KindSchedule, Name: stem(file)}, file); ok {
-		parsed, ds := parseCached(s.cache, nil, src, resources.ParseSchedule)
-		c := *parsed
-		d := s.define(resources.ID{Kind: resources.KindSchedule, Name: c.Name}, &c, &c.Origin, ds)
-		d.override, d.namePath = c.Override, []string{"schedule", "name"}
+// scanTOML defines the resource of a file whose main table is named after its kind.
+// It returns nil if the file cannot be read.
+func scanTOML[T any](s *scanner, kind resources.Kind, file string, parse parser[*T], headOf func(*T) head) *definition {
+	src, ok := s.open(resources.ID{Kind: kind, Name: stem(file)}, file)
+	if !ok {
+		return nil
 	}
+	parsed, ds := parseCached(s.cache, nil, src, parse)
+	value := *parsed
+	h := headOf(&value)
+	d := s.define(resources.ID{Kind: kind, Name: h.name}, &value, h.origin, ds)
+	d.override = h.override
+	d.namePath = []string{string(kind), "name"}
+	return d
 }
 
 func (s *scanner) scanCategory(dir string) {
@@ -216,7 +262,8 @@ func (s *scanner) scanServer(category, dir string) {
 	d := s.define(id, &server, &server.Origin, ds)
 	d.override = server.Override
 
-	switch src, err := s.source(path.Join(dir, lockFile)); {
+	src, err := s.source(path.Join(dir, lockFile))
+	switch {
 	case err == nil:
 		server.Lock, ds = parseCached(s.cache, nil, src, resources.ParseLock)
 		d.diagnostics = slices.Concat(d.diagnostics, ds)

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/agt/agt/resources"
 )
@@ -22,8 +23,8 @@ type configFile struct {
 // tools in them. A table in config.local.toml replaces config.toml's.
 func (s *scanner) scanConfigs(layer resources.Layer) {
 	tables := map[resources.ID]*definition{}
-	if layer == resources.LayerGlobal {
-		s.scanConfig("global", s.project.File(layer, "config.toml"), tables)
+	if layer != resources.LayerProject {
+		s.scanConfig(string(layer), s.project.File(layer, "config.toml"), tables)
 		return
 	}
 	for _, file := range s.project.configCandidates() {
@@ -49,22 +50,30 @@ func (p Project) configCandidates() []string {
 func (s *scanner) scanConfig(name, file string, tables map[resources.ID]*definition) (found bool) {
 	id := resources.ID{Kind: resources.KindConfig, Name: name}
 	src, err := s.source(file)
-	if errors.Is(err, fs.ErrNotExist) || err != nil && file == "config/ctx.toml" && !exists(s.project.Abs(file)) {
+	if errors.Is(err, fs.ErrNotExist) {
 		return false
-	} else if err != nil {
-		s.configs = append(s.configs, configFile{definition: s.defineBroken(id, file, resources.Diagnostics{unreadable(file, err)})})
+	}
+	if err != nil {
+		// config/ may have nothing to do with agt, so a problem with it matters only if the file is there.
+		if file == "config/ctx.toml" && !exists(s.project.Abs(file)) {
+			return false
+		}
+		broken := s.defineBroken(id, file, resources.Diagnostics{unreadable(file, err)})
+		s.configs = append(s.configs, configFile{definition: broken})
 		return true
 	}
 	parsed, ds := parseCached(s.cache, nil, src, resources.ParseConfig)
 	byTable := map[resources.ID]resources.Diagnostics{}
 	for _, d := range ds {
-		if d.Resource.Kind != resources.KindProfile && d.Resource.Kind != resources.KindTool {
+		if !d.Resource.Kind.Info().InConfig {
 			d.Resource = id
 		}
 		byTable[d.Resource] = append(byTable[d.Resource], d)
 	}
 	origin := parsed.Origin
-	s.configs = append(s.configs, configFile{s.define(id, nil, &origin, byTable[id]), parsed})
+	config := s.define(id, nil, &origin, byTable[id])
+	withScripts := s.withConnectorScripts(config, parsed)
+	s.configs = append(s.configs, configFile{definition: config, parsed: s.project.withLayerPaths(withScripts)})
 
 	add := func(d *definition) {
 		if replaced := tables[d.ID]; replaced != nil {
@@ -132,7 +141,8 @@ func (s *scanner) scanLoneProfile(file string) {
 			ds := resources.ReadProfileScript(src, &p)
 			return p, ds
 		})
-		s.define(resources.ID{Kind: resources.KindProfile, Name: p.Name}, &p, &p.Origin, ds).override = p.Override
+		d := s.define(resources.ID{Kind: resources.KindProfile, Name: p.Name}, &p, &p.Origin, ds)
+		d.override = p.Override
 	}
 }
 
@@ -146,6 +156,9 @@ func (s *scanner) findScript(d *definition, written, folder string) (resources.S
 		return fail("a script's name ends in .lua", "%q is not a Lua script", written)
 	}
 	candidates := s.scriptCandidates(d, written, folder)
+	if len(candidates) == 0 && d.Layer.Shared() != "" {
+		return fail("give its path in the layer", "the script %q is outside %s", written, describeLayer(d.Layer))
+	}
 	if len(candidates) == 0 {
 		return fail(unreadable("", errOutside).Hint, "the script %q is outside the project", written)
 	}
@@ -170,11 +183,20 @@ func (s *scanner) findScript(d *definition, written, folder string) (resources.S
 
 // scriptCandidates names the places where a script may be. The global layer's
 // are never in the project, which could then supply code that counts as trusted.
+// A shared layer's are in that layer, so that its lock covers them.
 func (s *scanner) scriptCandidates(d *definition, written, folder string) []string {
 	if written == "" {
 		return []string{s.project.File(d.Layer, folder, d.Name+".lua")}
 	}
-	written = filepath.FromSlash(written)
+	if d.Layer.Shared() != "" {
+		// In its own repository the layer's folder may be .ctx.
+		written = strings.TrimPrefix(path.Clean(inLayer(".", written)), ".ctx/")
+		if !fs.ValidPath(written) {
+			return nil
+		}
+		return []string{s.project.File(d.Layer, written)}
+	}
+	written = filepath.FromSlash(inLayer(s.project.File(d.Layer), written))
 	beside := against(filepath.Dir(s.project.Abs(d.File)), written)
 	if d.Layer == resources.LayerGlobal {
 		return []string{filepath.ToSlash(beside)}

@@ -16,16 +16,55 @@ const (
 
 // Tool returns what a name in a tools list stands for. The tools of a disabled
 // server are found too: see [resources.Server.Disabled].
-func (s *Snapshot) Tool(name string) (Tool, bool) {
+func (s *Snapshot) Tool(name string) (Tool, bool) { return s.ToolOf(nil, name) }
+
+// ToolOf is [Snapshot.Tool] for an agent, which may be nil. A shell gets the
+// agent's sandbox, unless its binding has one.
+func (s *Snapshot) ToolOf(agent *resources.Agent, name string) (Tool, bool) {
+	t, ok := s.unconfinedTool(name)
+	switch {
+	case t.HasOwnSandbox():
+		t.Sandbox = t.Binding.Sandbox
+	case !t.Traits.RunsShell:
+		return t, ok
+	case agent != nil && agent.Sandbox != nil:
+		t.Sandbox = agent.Sandbox
+	default:
+		t.Sandbox = &resources.Sandbox{}
+	}
+	t.Needs = t.Sandbox.Needs()
+	return t, ok
+}
+
+// ToolNames returns the tools that an agent lists, followed by the built-in tools that come with its skills and its memory.
+func (s *Snapshot) ToolNames(agent *resources.Agent) []string {
+	var brought []string
+	if len(agent.Skills) > 0 {
+		brought = append(brought, skillTool)
+	}
+	if agent.Remembers() != nil && !s.listsMemoryTool(agent) {
+		brought = append(brought, memoryTools()...)
+	}
+	// A project's own tool of such a name is given only to an agent that lists it.
+	brought = slices.DeleteFunc(brought, func(name string) bool { return s.tools[name] == nil || slices.Contains(agent.Tools, name) })
+	return slices.Concat(agent.Tools, brought)
+}
+
+// HasOwnSandbox reports whether the tool's binding declares a sandbox.
+func (t Tool) HasOwnSandbox() bool { return t.Binding != nil && t.Binding.Sandbox != nil }
+
+func (s *Snapshot) unconfinedTool(name string) (Tool, bool) {
 	if b := s.Bindings[name]; b != nil {
 		t, ok := s.implementation(b.Implementation)
-		t.Name, t.Description, t.Binding = name, cmp.Or(b.Description, t.Description), b
+		t.Name = name
+		t.Description = cmp.Or(b.Description, t.Description)
+		t.Binding = b
 		return t, ok
 	}
 	switch impl := s.tools[name]; {
 	case s.ScriptTools[name] != nil:
 		return s.implementation(luaPrefix + name)
-	case s.entries[resources.ID{Kind: resources.KindTool, Name: name}] != nil:
+	case s.defines(resources.ID{Kind: resources.KindTool, Name: name}):
 		return Tool{}, false
 	case impl != nil:
 		return compiledTool(impl), true
@@ -69,18 +108,29 @@ func (s *Snapshot) implementation(name string) (Tool, bool) {
 }
 
 func compiledTool(impl *Implementation) Tool {
-	return Tool{Name: impl.Tool, Description: impl.Description, Implementation: cmp.Or(impl.Name, impl.Tool), InputSchema: impl.InputSchema, Needs: impl.Needs}
+	return Tool{
+		Name:           impl.Tool,
+		Description:    impl.Description,
+		Implementation: cmp.Or(impl.Name, impl.Tool),
+		InputSchema:    impl.InputSchema,
+		Needs:          impl.Needs,
+		Traits:         impl.Traits,
+	}
 }
 
-// remoteTool fails for a tool that the server's filters or lock rule out.
+// remoteTool describes a tool of an MCP server. It returns false if the server's filters or lock rule the tool out.
 func remoteTool(server *resources.Server, remote string) (Tool, bool) {
 	var pinned resources.RemoteTool
 	if server.Lock != nil {
 		i := slices.IndexFunc(server.Lock.Tools, func(t resources.RemoteTool) bool { return t.Name == remote })
-		if i < 0 {
+		switch reader := resources.ResourceReader(); {
+		case i >= 0:
+			pinned = server.Lock.Tools[i]
+		case remote == reader.Name:
+			pinned = reader
+		default:
 			return Tool{}, false
 		}
-		pinned = server.Lock.Tools[i]
 	}
 	name := mcpPrefix + server.Ref() + "." + remote
 	return Tool{

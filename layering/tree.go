@@ -1,23 +1,25 @@
 package layering
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/agt/agt/resources"
 )
 
 // tree is where a load gets its files, which are named as in Origin.File.
-// Both methods give fs.ErrNotExist for what is not there.
+// Each method gives fs.ErrNotExist for what is not there.
 type tree interface {
 	// list returns the sorted names in a folder.
 	list(dir string) ([]string, error)
 	read(file string) ([]byte, error)
+	// bundle returns the sorted files of a skill, named from its folder.
+	bundle(dir string) ([]string, error)
 }
 
 var (
@@ -40,12 +42,14 @@ func checkFile(info fs.FileInfo) error {
 	return checkSize(info.Size())
 }
 
-func readBounded(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, resources.MaxFileBytes+1))
+// readBounded reads a file that has passed [checkFile]. It may have grown since.
+func readBounded(r io.Reader, info fs.FileInfo) ([]byte, error) {
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	size, err := data.ReadFrom(io.LimitReader(r, resources.MaxFileBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	return data, checkSize(int64(len(data)))
+	return data.Bytes(), checkSize(size)
 }
 
 // unreadable reports a file or folder that could not be read.
@@ -56,6 +60,10 @@ func unreadable(file string, err error) resources.Diagnostic {
 		hint = "copy it into the project, or share it between projects through the global layer"
 	case errors.Is(err, errTooLarge):
 		hint = "move long texts into documents that the agent can search"
+	case errors.Is(err, errIgnored):
+		hint = "`git check-ignore -v` shows the rule; a skill for you alone belongs in the global layer"
+	case errors.Is(err, errTooMany):
+		hint = "have git ignore those that are built or installed"
 	case errors.Is(err, fs.ErrPermission):
 		hint = "check its permissions"
 	}
@@ -85,13 +93,20 @@ func (s standIn) list(dir string) ([]string, error) {
 	if layerOf(dir) == resources.LayerGlobal {
 		return s.global.list(dir)
 	}
-	if info, err := fs.Stat(s.root, dir); err != nil {
+	if err := s.checkDir(dir); err != nil {
 		return nil, err
-	} else if !info.IsDir() {
-		return nil, fs.ErrNotExist
 	}
 	entries, err := fs.ReadDir(s.root, dir)
 	return entryNames(entries), err
+}
+
+// checkDir fails unless dir is a folder in s.root. A file in its place gives fs.ErrNotExist.
+func (s standIn) checkDir(dir string) error {
+	info, err := fs.Stat(s.root, dir)
+	if err == nil && !info.IsDir() {
+		return fs.ErrNotExist
+	}
+	return err
 }
 
 func (s standIn) read(file string) ([]byte, error) {
@@ -113,55 +128,11 @@ func (s standIn) read(file string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return readBounded(f)
+	return readBounded(f, info)
 }
 
-// overlay shows a tree as it would be after some changes.
-type overlay struct {
-	base tree
-	// files holds nil for a deleted file.
-	files map[string][]byte
-	// added holds the names that the changes put in each folder.
-	added map[string][]string
-}
-
-func newOverlay(base tree, changes []Change) overlay {
-	o := overlay{base: base, files: map[string][]byte{}, added: map[string][]string{}}
-	for _, c := range changes {
-		o.files[c.File] = c.Data
-		for name := c.File; c.Data != nil && path.Dir(name) != name; name = path.Dir(name) {
-			o.added[path.Dir(name)] = append(o.added[path.Dir(name)], path.Base(name))
-		}
-	}
-	return o
-}
-
-func (o overlay) list(dir string) ([]string, error) {
-	names, err := o.base.list(dir)
-	if errors.Is(err, fs.ErrNotExist) && len(o.added[dir]) > 0 {
-		err = nil
-	}
-	names = slices.DeleteFunc(append(names, o.added[dir]...), func(name string) bool {
-		data, changed := o.files[path.Join(dir, name)]
-		return changed && data == nil
-	})
-	slices.Sort(names)
-	return slices.Compact(names), err
-}
-
-func (o overlay) read(file string) ([]byte, error) {
-	data, changed := o.files[file]
-	switch {
-	case !changed:
-		return o.base.read(file)
-	case data == nil:
-		return nil, fs.ErrNotExist
-	}
-	return data, checkSize(int64(len(data)))
-}
-
-// ignored reports whether a name is hidden or an editor's leaving. Most of
-// those, such as "a.toml~" and "a.toml.swp", already lack the right extension.
+// ignored reports whether a name is that of a hidden file, or of an editor's backup or lock
+// file. Other such files, like "a.toml.swp", are skipped because of their extension.
 func ignored(name string) bool {
 	return strings.ContainsAny(name[:1], ".#~") || strings.HasSuffix(name, "~")
 }

@@ -2,7 +2,6 @@ package layering
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/agt/agt/layering/atomicfile"
 	"github.com/agt/agt/resources"
 )
 
@@ -28,60 +28,82 @@ type Change struct {
 // WriteFile replaces a file atomically and durably, making its folder if need
 // be. An existing file keeps its permissions, and a link stays a link.
 func WriteFile(name string, data []byte, perm fs.FileMode) error {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		name = target
-	}
-	dir := filepath.Dir(name)
-	// Whoever may read the file may enter its folder.
-	if err := os.MkdirAll(dir, perm|0o700|perm&0o044>>2); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(filepath.Join(dir, ".agt-"+rand.Text()[:10]+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	if err != nil {
-		return &fs.PathError{Op: "write", Path: name, Err: cause(err)}
-	}
-	if old, statErr := os.Stat(name); statErr == nil {
-		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), name)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-		return &fs.PathError{Op: "write", Path: name, Err: cause(err)}
-	}
-	if d, err := os.Open(dir); err == nil {
-		_ = d.Sync() // not every system can sync a folder
-		_ = d.Close()
-	}
-	return nil
+	return atomicfile.Write(name, data, perm)
 }
 
 // Apply makes the changes, each atomically. If one fails it undoes the others.
-// It writes through no link that leaves the project. Hold [Project.Lock] from
-// reading the files until Apply returns.
+// It writes through no link that leaves the project, and nothing that
+// [Project.CheckChange] refuses. Hold [Project.Lock] from reading the files until Apply returns.
 func (p Project) Apply(changes []Change) error {
 	d := newDisk(p)
-	var undo []Change
+	var undo []formerFile
 	for _, c := range changes {
+		if err := p.CheckChange(c); err != nil {
+			return err
+		}
 		old, err := d.read(c.File)
-		// A file that cannot be read can still be deleted, in a folder of ours.
+		// A file that cannot be read can still be deleted, unless a link leads its folder out of the project.
 		deletable := c.Data == nil && (layerOf(c.File) == resources.LayerGlobal || d.confineDir(filepath.Dir(p.Abs(c.File))) == nil)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !deletable {
-			return &resources.Error{Code: "invalid", Message: fmt.Sprintf("cannot change %s: %v", c.File, cause(err)), Hint: unreadable(c.File, err).Hint}
+			return resources.CodeInvalid.Errorf("cannot change %s: %v", c.File, cause(err)).
+				WithHint(unreadable(c.File, err).Hint)
 		}
-		undo = append(undo, Change{c.File, old})
+		undo = append(undo, p.former(c, old))
 	}
 	for i, c := range changes {
 		if err := p.apply(c); err != nil {
 			for _, u := range slices.Backward(undo[:i]) {
-				err = errors.Join(err, p.apply(u))
+				err = errors.Join(err, p.restore(u))
 			}
 			return err
 		}
 	}
 	return nil
+}
+
+// formerFile is a file as it was before a change. Its Data is nil if there was none.
+type formerFile struct {
+	Change
+	perm, folderPerm fs.FileMode
+	// link is the target of a symbolic link that the change deletes.
+	link string
+}
+
+// former describes the file that c is about to change, and that now holds data.
+func (p Project) former(c Change, data []byte) formerFile {
+	abs := p.Abs(c.File)
+	former := formerFile{Change: Change{File: c.File, Data: data}, perm: permOf(abs), folderPerm: permOf(filepath.Dir(abs))}
+	if c.Data == nil {
+		former.link, _ = os.Readlink(abs) // This fails for what is no link.
+	}
+	return former
+}
+
+// permOf returns 0 for what does not exist.
+func permOf(name string) fs.FileMode {
+	info, err := os.Stat(name)
+	if err != nil {
+		return 0
+	}
+	return info.Mode().Perm()
+}
+
+func (p Project) restore(former formerFile) error {
+	if former.Data == nil && former.link == "" {
+		return p.apply(former.Change)
+	}
+	abs := p.Abs(former.File)
+	// A server's folder may have gone with its last file.
+	if err := os.MkdirAll(filepath.Dir(abs), former.folderPerm); err != nil {
+		return err
+	}
+	if former.link != "" {
+		return os.Symlink(former.link, abs)
+	}
+	if err := WriteFile(abs, former.Data, former.perm); err != nil {
+		return err
+	}
+	return os.Chmod(abs, former.perm) // The umask may have taken some away.
 }
 
 func (p Project) apply(c Change) error {
@@ -110,9 +132,9 @@ func (p Project) Lock(ctx context.Context) (unlock func(), err error) {
 	return p.LockLayer(ctx, resources.LayerProject)
 }
 
-// LockLayer is [Project.Lock] for either layer.
+// LockLayer is [Project.Lock] for any layer.
 func (p Project) LockLayer(ctx context.Context, layer resources.Layer) (unlock func(), err error) {
-	dir, err := p.ensureData(layer)
+	dir, err := p.ensureData(keeper(layer))
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +143,8 @@ func (p Project) LockLayer(ctx context.Context, layer resources.Layer) (unlock f
 	lock := flock.New(filepath.Join(dir, "write.lock"))
 	if _, err := lock.TryLockContext(wait, 5*time.Millisecond); err != nil {
 		if ctx.Err() == nil && wait.Err() != nil {
-			return nil, &resources.Error{Code: "timeout", Message: "another agt has been changing resources for over a minute", Hint: "let it finish, or stop it, then try again"}
+			return nil, resources.CodeTimeout.Errorf("another agt has been changing resources for over a minute").
+				WithHint("let it finish, or stop it, then try again")
 		}
 		return nil, fmt.Errorf("waiting to change resources: %w", err)
 	}

@@ -46,6 +46,30 @@ func TestTrashGivesTheNewestCopy(t *testing.T) {
 	}
 }
 
+func TestTrashPassesOverWhatIsNoCopy(t *testing.T) {
+	const file = ".ctx/agents/a.toml"
+	const trash = ".ctx/data/trash/agent/a/"
+	id := resources.ID{Kind: resources.KindAgent, Name: "a"}
+	p := project(t, files{
+		file: "new",
+		trash + "29990101T000000.000000000Z/" + file:                         "real",
+		trash + "29990102T000000.000000000Z/.ctx/agents/.agt-ABCDEFGHIJ.tmp": "half",
+		trash + "29990103T000000.000000000Z.unfinished/" + file:              "part",
+	})
+	must(t, os.Mkdir(p.Abs(trash+"29990104T000000.000000000Z"), 0o700))
+	want := func(text string) {
+		t.Helper()
+		got, err := p.Trashed(id)
+		if err != nil || len(got) != 1 || string(got[0].Data) != text {
+			t.Errorf("got %q, %v; want %q", got, err, text)
+		}
+	}
+	want("real")
+	// The clock is now behind those copies.
+	must(t, p.Trash(id, file))
+	want("new")
+}
+
 func TestLockExcludesOtherWriters(t *testing.T) {
 	p := project(t, nil)
 	unlock, err := p.Lock(t.Context())

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"slices"
@@ -32,36 +31,77 @@ type Change struct {
 	Invalid bool `json:"invalid,omitempty"`
 	// Ignored marks a new resource that git ignores, and so never commits.
 	Ignored bool `json:"ignored,omitempty"`
+	// Staged marks a change that only git's index holds: the files are as committed.
+	// `git commit` would commit it, and [Repo.Commit] does not.
+	Staged bool `json:"staged,omitempty"`
 	// Patch is a unified diff with credentials masked. Only [Repo.Diff] sets it.
 	Patch string `json:"patch,omitempty"`
 
 	// files holds the resource's files that differ.
 	files []string
+	// digest is a hash of those files, as committed and as on disk. See [Revision].
+	digest string
 }
 
 // Status lists the resources in snapshot, which is of the files on disk, that
 // differ from the current commit.
 func (r Repo) Status(ctx context.Context, snapshot *layering.Snapshot) (changes []Change, err error) {
 	err = r.at(ctx, "", func(t *tree) error {
-		changes, err = r.pending(ctx, t, snapshot)
+		changes, err = r.status(ctx, t, snapshot)
 		return err
 	})
 	return changes, err
 }
 
 // Diff is [Repo.Status] against any revision, with patches. A file that
-// several resources share is shown once, with the config.
+// several resources share is shown once, with the config. A shared layer
+// shows the files that belong to none of its changed resources.
 func (r Repo) Diff(ctx context.Context, snapshot *layering.Snapshot, revision string) (changes []Change, err error) {
 	err = r.at(ctx, revision, func(t *tree) error {
-		changes, err = r.pending(ctx, t, snapshot)
-		for i := range changes {
-			changes[i].Patch = r.patch(t, changes[i])
+		if revision == "" {
+			changes, err = r.status(ctx, t, snapshot)
+		} else {
+			changes, err = r.pending(ctx, t, r.whole(ctx, t, snapshot))
+		}
+		for i, change := range changes {
+			if change.Kind == resources.KindLayer {
+				change.files = withoutMembers(change.files, changes)
+			}
+			changes[i].Patch = r.patch(t, change)
 		}
 		return err
 	})
 	return changes, err
 }
 
+// withoutMembers returns those of a layer's files that no other change has.
+func withoutMembers(files []string, changes []Change) []string {
+	shown := map[string]bool{}
+	for _, change := range changes {
+		for _, file := range change.files {
+			shown[file] = shown[file] || change.Kind != resources.KindLayer
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return shown[file] })
+}
+
+// status returns the changes that pending finds, and also those that are only staged.
+func (r Repo) status(ctx context.Context, t *tree, snapshot *layering.Snapshot) ([]Change, error) {
+	snapshot = r.whole(ctx, t, snapshot)
+	files := r.onlyStaged(ctx, t, r.pathspecs(snapshot))
+	staged := map[string]bool{}
+	for _, f := range files {
+		staged[f.File] = true
+	}
+	changes, err := r.pending(ctx, t, r.layOver(t, snapshot, files))
+	for i, change := range changes {
+		onDisk := slices.ContainsFunc(change.files, func(file string) bool { return !staged[file] })
+		changes[i].Staged = staged[change.File] && !onDisk
+	}
+	return changes, err
+}
+
+// pending returns the resources that differ between t and snapshot.
 func (r Repo) pending(ctx context.Context, t *tree, snapshot *layering.Snapshot) ([]Change, error) {
 	changes := compare(tracked(r.load(t)), tracked(snapshot), func(file string) bool { return r.unchanged(t, file) })
 	var added []string
@@ -72,98 +112,27 @@ func (r Repo) pending(ctx context.Context, t *tree, snapshot *layering.Snapshot)
 			added = append(added, change.File)
 		}
 	}
-	// Status works with no git program, and for files behind links, of which git refuses to speak.
+	// An error is dropped: Status must work without the git program, and git refuses paths that lead through a link.
 	ignored, _ := r.git().ignored(ctx, added)
+	isIgnored := setOf(ignored)
 	for i, change := range changes {
-		changes[i].Ignored = slices.Contains(ignored, change.File)
+		changes[i].Ignored = isIgnored[change.File]
+		changes[i].digest = r.digest(t, change.files)
 	}
 	return changes, ctx.Err()
-}
-
-// compare pairs the entries of two states by identity.
-func compare(before, after []layering.Entry, unchanged func(file string) bool) []Change {
-	gone := map[resources.ID]layering.Entry{}
-	for _, entry := range before {
-		gone[entry.ID] = entry
-	}
-	shared := slices.Concat(configFiles(before), configFiles(after))
-	changes := []Change{}
-	record := func(kind string, was, now layering.Entry) {
-		change := Change{ID: cmp.Or(was.ID, now.ID), Change: kind, File: cmp.Or(now.File, was.File)}
-		for _, file := range slices.Concat(was.Files, now.Files) {
-			own := change.Kind == resources.KindConfig || !slices.Contains(shared, file)
-			if own && !slices.Contains(change.files, file) && !unchanged(file) {
-				change.files = append(change.files, file)
-			}
-		}
-		same := kind == Modified && was.Version == now.Version
-		if len(change.files) > 0 || !same && slices.ContainsFunc(shared, func(file string) bool { return !unchanged(file) }) && mayShare(change.Kind) {
-			if len(change.files) > 0 && !slices.Contains(change.files, change.File) {
-				change.File = change.files[0]
-			}
-			change.Cosmetic = same && now.Version != ""
-			changes = append(changes, change)
-		}
-	}
-
-	var fresh []layering.Entry
-	for _, now := range after {
-		if was, ok := gone[now.ID]; ok {
-			delete(gone, now.ID)
-			record(Modified, was, now)
-		} else {
-			fresh = append(fresh, now)
-		}
-	}
-	for _, now := range fresh {
-		// A file that does not parse cannot declare its name, but is the same resource.
-		i := -1
-		if now.Version == "" && !slices.Contains(shared, now.File) {
-			i = slices.IndexFunc(before, func(was layering.Entry) bool { return was.File == now.File && gone[was.ID].File != "" })
-		}
-		if i < 0 {
-			record(Added, layering.Entry{}, now)
-			continue
-		}
-		delete(gone, before[i].ID)
-		record(Modified, before[i], now)
-	}
-	for _, was := range gone {
-		// What a config file defines is unknown, not deleted, while it does not parse.
-		if !slices.ContainsFunc(after, func(e layering.Entry) bool {
-			return e.Kind == resources.KindConfig && e.Version == "" && e.File == was.File
-		}) {
-			record(Deleted, was, layering.Entry{})
-		}
-	}
-	slices.SortFunc(changes, func(a, b Change) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
-	return changes
-}
-
-// mayShare reports whether a config file can define resources of a kind.
-func mayShare(kind resources.Kind) bool {
-	return kind == resources.KindProfile || kind == resources.KindTool
-}
-
-func configFiles(entries []layering.Entry) (files []string) {
-	for _, entry := range entries {
-		if entry.Kind == resources.KindConfig {
-			files = append(files, entry.File)
-		}
-	}
-	return files
 }
 
 func (r Repo) patch(t *tree, change Change) string {
 	var patch strings.Builder
 	for _, file := range change.files {
 		was, wasErr := fs.ReadFile(t, file)
-		now, nowErr := r.Project.Read(file)
+		now, nowErr := r.read(t, file)
 		patch.WriteString(udiff.Unified(label("a/", file, wasErr), label("b/", file, nowErr), shown(was), shown(now)))
 	}
 	return resources.Mask(patch.String())
 }
 
+// label names one side of a diff. err is the result of reading the file on that side.
 func label(side, file string, err error) string {
 	if err != nil {
 		return "/dev/null"

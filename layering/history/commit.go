@@ -18,29 +18,48 @@ import (
 // invalid or that makes another resource so. If git fails, as when a hook
 // refuses, the index is as it was.
 func (r Repo) Commit(ctx context.Context, message string) (Commit, error) {
+	return r.CommitReviewed(ctx, message, "")
+}
+
+// CommitReviewed is [Repo.Commit] for changes that a person has reviewed. Unless
+// revision is empty, it is refused if the changes no longer have that [Revision].
+func (r Repo) CommitReviewed(ctx context.Context, message, revision string) (Commit, error) {
 	if strings.TrimSpace(message) == "" {
-		return Commit{}, &resources.Error{Code: "usage", Message: "the commit message is empty", Hint: "say what changed, and why"}
+		return Commit{}, resources.CodeUsage.Errorf("the commit message is empty").WithHint("say what changed, and why")
 	}
 	snapshot := r.Project.Load(r.Catalog)
 	var changes []Change
 	var files []string
+	var head objectID
 	err := r.at(ctx, "", func(t *tree) (err error) {
-		if changes, err = r.pending(ctx, t, snapshot); err != nil {
+		snapshot = r.whole(ctx, t, snapshot)
+		changes, err = r.pending(ctx, t, snapshot)
+		if err != nil {
 			return err
 		}
-		if changes, err = committable(changes); err != nil {
+		if revision != "" && revision != Revision(changes...) {
+			return resources.CodeConflict.Errorf("nothing was committed: the files have changed since you reviewed them").
+				WithHint("review the changes as they are now, and commit again")
+		}
+		if len(changes) == 0 {
+			return nothingToCommit(r.onlyStaged(ctx, t, r.pathspecs(snapshot)))
+		}
+		changes, err = committable(changes)
+		if err != nil {
 			return err
 		}
-		if problems := newProblems(r.Project.LoadFS(t, r.Catalog), snapshot, changes); len(problems) > 0 {
+		before := r.Project.LoadFS(t, r.Catalog)
+		if problems := newProblems(before, snapshot, changes); len(problems) > 0 {
 			return problems
 		}
 		files = r.filesOf(t, changes)
+		head = t.base()
 		return nil
 	})
 	if err != nil {
 		return Commit{}, err
 	}
-	if err := r.commitOnly(ctx, files, message); err != nil {
+	if err := r.commitOnly(ctx, head, files, message); err != nil {
 		return Commit{}, err
 	}
 	line, err := r.git().run(ctx, nil, "log", "--no-show-signature", "--encoding=UTF-8", logFormat, "-1")
@@ -52,15 +71,27 @@ func (r Repo) Commit(ctx context.Context, message string) (Commit, error) {
 	return commit, err
 }
 
+func nothingToCommit(staged []layering.Change) error {
+	if len(staged) > 0 {
+		return resources.CodeNotFound.Errorf("nothing to commit: the change to %s is only staged", staged[0].File).
+			WithHint("`git commit` commits it, and `git restore --staged` drops it")
+	}
+	return resources.CodeNotFound.Errorf("nothing to commit: no resource has changed").
+		WithHint("other files are committed with git")
+}
+
+// committable returns the changes that git does not ignore, and fails if that is none.
 func committable(changes []Change) ([]Change, error) {
 	kept := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Ignored })
-	switch {
-	case len(kept) > 0:
-		return kept, nil
-	case len(changes) > 0:
-		return nil, &resources.Error{Code: "not_found", Message: "nothing to commit: git ignores " + changes[0].File, Hint: "`git check-ignore -v` shows the rule"}
+	if len(kept) == 0 {
+		return nil, errAllIgnored(changes[0].File)
 	}
-	return nil, &resources.Error{Code: "not_found", Message: "nothing to commit: no resource has changed", Hint: "other files are committed with git"}
+	return kept, nil
+}
+
+func errAllIgnored(files ...string) error {
+	return resources.CodeNotFound.Errorf("nothing to commit: git ignores %s", strings.Join(files, ", ")).
+		WithHint("`git check-ignore -v` shows the rule")
 }
 
 // newProblems returns the errors of the changed resources, and of those that
@@ -81,7 +112,12 @@ func newProblems(before, after *layering.Snapshot, changes []Change) (problems r
 	}
 	add(slices.DeleteFunc(slices.Clone(after.Diagnostics), func(d resources.Diagnostic) bool { return !changed[d.File] }))
 	for _, entry := range tracked(after) {
-		if was, _ := before.Entry(entry.ID); !entry.Valid && (was.Valid || slices.ContainsFunc(entry.Files, func(f string) bool { return changed[f] })) {
+		if entry.Valid {
+			continue
+		}
+		was, _ := before.Entry(entry.ID)
+		edited := slices.ContainsFunc(entry.Files, func(file string) bool { return changed[file] })
+		if was.Valid || edited {
 			add(after.Problems(entry.ID))
 		}
 	}
@@ -117,42 +153,47 @@ func (r Repo) filesOf(t *tree, changes []Change) []string {
 	return slices.Compact(files)
 }
 
-func (r Repo) commitOnly(ctx context.Context, files []string, message string) error {
+// commitOnly commits these files and no others, except those that git ignores.
+// If the commit fails, it takes the files that it added out of the index again.
+func (r Repo) commitOnly(ctx context.Context, head objectID, files []string, message string) error {
 	git := r.git()
-	withFiles := func(files []string, args ...string) error {
-		if len(files) == 0 {
+	withPathspecs := func(specs []string, args ...string) error {
+		if len(specs) == 0 {
 			return nil
 		}
-		_, err := git.run(ctx, literal(files), append(args, "--pathspec-from-file=-", "--pathspec-file-nul")...)
-		return err
+		return git.change(ctx, specs, append(args, "--pathspec-from-file=-", "--pathspec-file-nul")...)
 	}
 	listing, err := git.run(ctx, nil, "ls-files", "-z")
 	if err != nil {
 		return err
 	}
-	known := splitNUL(listing)
-	slices.Sort(known)
+	known := setOf(splitNUL(listing))
 	untracked := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		_, found := slices.BinarySearch(known, file)
 		_, err := os.Lstat(r.Project.Abs(file))
-		return found || err != nil
+		return known[file] || err != nil
 	})
 	ignored, err := git.ignored(ctx, untracked)
 	if err != nil {
 		return err
 	}
-	isIgnored := func(file string) bool { return slices.Contains(ignored, file) }
-	files, untracked = slices.DeleteFunc(files, isIgnored), slices.DeleteFunc(untracked, isIgnored)
+	ignoredSet := setOf(ignored)
+	isIgnored := func(file string) bool { return ignoredSet[file] }
+	files = slices.DeleteFunc(files, isIgnored)
+	untracked = slices.DeleteFunc(untracked, isIgnored)
 	if len(files) == 0 {
-		return &resources.Error{Code: "not_found", Message: "nothing to commit: git ignores " + strings.Join(ignored, ", "), Hint: "`git check-ignore -v` shows the rule"}
+		return errAllIgnored(ignored...)
 	}
 
-	if err := withFiles(untracked, "add", "--intent-to-add"); err != nil {
+	specs := r.naming(ctx, untracked, "--others", "--exclude-standard")
+	if err := withPathspecs(specs, "add", "--intent-to-add", "--ignore-removal"); err != nil {
 		return err
 	}
-	if err = withFiles(files, "commit", "--quiet", "--only", "--message="+message); err != nil {
+	// Given a folder, git commits the files in it that the index or the last commit has.
+	specs = r.naming(ctx, files, "--with-tree="+string(head))
+	err = withPathspecs(specs, "commit", "--quiet", "--only", "--message="+message)
+	if err != nil {
 		// The failure to commit is the one to report.
-		_, _ = git.run(context.WithoutCancel(ctx), untracked, "update-index", "--force-remove", "-z", "--stdin")
+		_ = git.change(context.WithoutCancel(ctx), untracked, "update-index", "--force-remove", "-z", "--stdin")
 	}
 	if failure, ok := errors.AsType[*resources.Error](err); ok && strings.Contains(failure.Message, "partial commit") {
 		failure.Hint = "finish or abort that with git first"

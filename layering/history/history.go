@@ -1,18 +1,19 @@
 // Package history reads and records a project's resources in the project's own
 // git repository. It touches nothing else there.
 //
-// It reads trees with go-git, and never the index. It commits through the git
-// program, so that hooks, signing and the user's settings apply.
+// It reads objects with go-git where that can, and asks the git program about
+// the index. It commits through git, so that hooks, signing and the user's
+// settings apply.
 package history
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
 
 	"github.com/agt/agt/layering"
+	"github.com/agt/agt/layering/gitdir"
 	"github.com/agt/agt/resources"
 )
 
@@ -27,7 +28,7 @@ type Repo struct {
 
 // Init makes the project's root a repository, unless it already lies in one.
 func (r Repo) Init(ctx context.Context) (created bool, err error) {
-	if _, found := findTop(r.Project.Root); found {
+	if r.exists() {
 		return false, nil
 	}
 	_, err = r.git().run(ctx, nil, "init", "--quiet")
@@ -38,18 +39,19 @@ func (r Repo) Init(ctx context.Context) (created bool, err error) {
 // as listed in snapshot, differ from it. The commit is empty before the first
 // one, and outside a repository.
 func (r Repo) Head(ctx context.Context, snapshot *layering.Snapshot) (commit string, dirty bool, err error) {
-	if _, found := findTop(r.Project.Root); !found {
+	if !r.exists() {
 		return "", false, nil
 	}
 	err = r.at(ctx, "", func(t *tree) error {
-		commit, dirty = t.commit, r.differs(t, snapshot)
+		commit = t.commit
+		dirty = r.differs(t, r.whole(ctx, t, snapshot))
 		return nil
 	})
 	return commit, dirty, err
 }
 
-// At calls read with the project's root as it was at a revision, and fails if
-// any of what read asked for could not be had from the repository.
+// At calls read with the project's root as it was at a revision. It fails if the
+// repository could not supply something that read asked for, even if read returns nil.
 //
 // A revision is anything that git takes for a commit. "REV..." is where HEAD
 // branched from REV. "" is HEAD, or an empty tree before the first commit.
@@ -68,19 +70,24 @@ func (r Repo) at(ctx context.Context, revision string, read func(*tree) error) e
 		return err
 	}
 	t := s.tree(commit, r.Project.Root)
-	if err = read(t); t.err != nil {
+	err = read(t)
+	if t.err != nil {
 		return t.err
 	}
 	return err
 }
 
 func (r Repo) open(ctx context.Context) (*store, error) {
-	top, found := findTop(r.Project.Root)
-	if !found {
-		return nil, &resources.Error{Code: "not_found", Message: r.Project.Root + " is not in a git repository", Hint: "make one with `git init`"}
+	repo := gitdir.Find(r.Project.Root)
+	if repo.Top == "" {
+		return nil, resources.CodeNotFound.Errorf("%s is not in a git repository", r.Project.Root).
+			WithHint("make one with `git init`")
 	}
-	return openStore(ctx, program{top, r.Environ})
+	return openStore(ctx, repo, r.Environ)
 }
+
+// exists reports whether the project lies in a repository.
+func (r Repo) exists() bool { return gitdir.Find(r.Project.Root).Top != "" }
 
 func (r Repo) git() program { return program{r.Project.Root, r.Environ} }
 
@@ -91,7 +98,7 @@ func (r Repo) load(root fs.FS) *layering.Snapshot { return r.Project.LoadShared(
 func tracked(snapshot *layering.Snapshot) []layering.Entry {
 	local := snapshot.Project.File(resources.LayerProject, "config.local.toml")
 	return slices.DeleteFunc(slices.Clone(snapshot.Entries), func(e layering.Entry) bool {
-		return e.Layer != resources.LayerProject || e.File == local && !layering.Tracked(snapshot.Project.Abs(local))
+		return e.Layer == resources.LayerGlobal || e.File == local && !layering.Tracked(snapshot.Project.Abs(local))
 	})
 }
 
@@ -116,13 +123,9 @@ func (r Repo) resourceDirs() []string {
 
 // configs names the files that can be the project's config.
 func (r Repo) configs() []string {
-	if config, _ := r.relative(r.Project.ConfigFile); r.Project.Explicit {
+	if r.Project.Explicit {
+		config, _ := r.relative(r.Project.ConfigFile)
 		return []string{config}
 	}
 	return []string{r.Project.File(resources.LayerProject, "config.toml"), "config/ctx.toml"}
-}
-
-func hasCode(err error, code string) bool {
-	failure, ok := errors.AsType[*resources.Error](err)
-	return ok && failure.Code == code
 }

@@ -92,7 +92,7 @@ func summary(changes []Change) string {
 		for _, mark := range []struct {
 			name string
 			set  bool
-		}{{" cosmetic", c.Cosmetic}, {" invalid", c.Invalid}, {" ignored", c.Ignored}} {
+		}{{" cosmetic", c.Cosmetic}, {" invalid", c.Invalid}, {" ignored", c.Ignored}, {" staged", c.Staged}} {
 			if mark.set {
 				line += mark.name
 			}
@@ -215,19 +215,14 @@ func TestKindsOfRepository(t *testing.T) {
 		if commits, err := f.Repo.Log(t.Context(), f.snapshot(), nil, 0); err != nil || len(commits) != 1 {
 			t.Errorf("got %+v, %v", commits, err)
 		}
-		if _, err := f.Diff(t.Context(), f.snapshot(), "HEAD~1"); !hasCode(err, "not_found") {
+		if _, err := f.Diff(t.Context(), f.snapshot(), "HEAD~1"); resources.CodeOf(err) != "not_found" {
 			t.Errorf("got %v", err)
 		}
 	})
 }
 
 func TestUnreadableRepositorySaysWhy(t *testing.T) {
-	f := newFixture(t, ".", "--object-format=sha256")
-	if _, err := f.Status(t.Context(), f.snapshot()); err == nil || !strings.Contains(err.Error(), "sha256") {
-		t.Errorf("got %v", err)
-	}
-
-	f = newFixture(t, ".")
+	f := newFixture(t, ".")
 	f.commitAll("first", a, agent("a"))
 	blob := f.sh("rev-parse", "HEAD:"+a)
 	f.write(".git/objects/"+blob[:2]+"/"+blob[2:], "")
@@ -300,6 +295,36 @@ func TestLogFollowsANameThroughFiles(t *testing.T) {
 	}
 }
 
+func TestLogCountsAPromptFileAsPartOfItsAgent(t *testing.T) {
+	f := newFixture(t, "sub")
+	f.Catalog.ReadFile = func(name string) (string, string, error) { return name, "", nil }
+	f.commitAll("add", a, "[agent]\nname = 'a'\n[prompt]\nsystem = 'Go.'\nfiles = ['AGENTS.md']\n", "AGENTS.md", "Use tabs.\n")
+	f.commitAll("reword", "AGENTS.md", "Use spaces.\n")
+	f.commitAll("other", "README.md", "Hello.\n")
+	commits, err := f.Repo.Log(t.Context(), f.snapshot(), nil, 0)
+	if err != nil || len(commits) != 2 || commits[0].Subject != "reword" || summary(commits[0].Changes) != "modified agent/a" {
+		t.Errorf("got %+v, %v", commits, err)
+	}
+}
+
+func TestLogCountsARecordingAsPartOfItsTest(t *testing.T) {
+	const recording = ".ctx/tests/t.recording.jsonl"
+	f := newFixture(t, "sub")
+	f.commitAll("add", a, agent("a"), ".ctx/tests/t.toml", "[test]\nname = 't'\nagent = 'a'\ninput = 'Hello'\n")
+	f.commitAll("record", recording, "first\n")
+	f.commitAll("renew", recording, "second\n")
+	f.commitAll("forget", recording, "")
+	commits, err := f.Repo.Log(t.Context(), f.snapshot(), func(id resources.ID) bool { return id.Kind == resources.KindTest }, 0)
+	got := ""
+	for _, commit := range commits {
+		got += commit.Subject + ": " + summary(commit.Changes) + "\n"
+	}
+	want := "forget: modified test/t\nrenew: modified test/t\nrecord: modified test/t\nadd: added test/t\n"
+	if err != nil || got != want {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestCommit(t *testing.T) {
 	f := newFixture(t, "sub")
 	f.write(a, agent("a", "project.search"), tool, binding, "staged.txt", "x", "loose.txt", "x", ".ctx/config.local.toml", "# mine")
@@ -311,7 +336,7 @@ func TestCommit(t *testing.T) {
 	if got := f.sh("status", "--short"); got != want {
 		t.Errorf("got %q", got)
 	}
-	if _, err := f.Commit(t.Context(), "again"); !hasCode(err, "not_found") {
+	if _, err := f.Commit(t.Context(), "again"); resources.CodeOf(err) != "not_found" {
 		t.Errorf("with no change: %v", err)
 	}
 
@@ -366,17 +391,17 @@ func TestRestore(t *testing.T) {
 	}
 
 	f.write(config, strings.Replace(profile, "one", "two", 1))
-	if err := restore("profile", "p", ""); !hasCode(err, "conflict") || !strings.Contains(f.read(config), "two") {
+	if err := restore("profile", "p", ""); resources.CodeOf(err) != "conflict" || !strings.Contains(f.read(config), "two") {
 		t.Errorf("a table of the config: %v", err)
 	}
-	if err := restore("agent", "never", ""); !hasCode(err, "not_found") {
+	if err := restore("agent", "never", ""); resources.CodeOf(err) != "not_found" {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestOutsideARepository(t *testing.T) {
 	f := at(t, t.TempDir())
-	if _, found := findTop(f.Project.Root); found {
+	if f.exists() {
 		t.Skip("the temporary folder is in a repository")
 	}
 	id := resources.ID{Kind: resources.KindAgent, Name: "a"}

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -10,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
@@ -39,30 +36,25 @@ func (r Repo) Log(ctx context.Context, snapshot *layering.Snapshot, match func(r
 	defer s.close()
 	commits := []Commit{}
 	head, err := s.resolve("")
-	if err != nil || head.IsZero() {
+	if err != nil || head == "" {
 		return commits, err
 	}
 	// git finds the candidates: it knows about shallow clones and commit graphs.
-	args := append([]string{"log", "--no-show-signature", "--no-follow", "--encoding=UTF-8", logFormat, head.String(), "--"}, literal(r.places(snapshot))...)
-	listing, stop := context.WithCancel(ctx)
-	defer stop()
-	cmd := r.git().command(listing, args...)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	cmd.Cancel = func() error { return cmd.Process.Kill() }
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
+	args := []string{"log", "--no-show-signature", "--no-follow", "--encoding=UTF-8", logFormat, string(head), "--"}
+	args = append(args, literal(r.places(snapshot))...)
+	listing, err := r.git().stream(ctx, args...)
 	if err != nil {
-		return nil, failure("log", err, "")
+		return nil, err
 	}
-	for lines := bufio.NewReader(stdout); ; {
-		line, err := lines.ReadString('\n')
+	defer listing.close()
+	included := includedFiles(snapshot)
+	loader := &layering.Loader{Project: r.Project, Catalog: r.Catalog}
+	for {
+		line, err := listing.stdout.ReadString('\n')
 		if err != nil {
 			break
 		}
-		commit, err := r.describe(s, line)
+		commit, err := r.describe(s, loader, line, included)
 		if match != nil {
 			commit.Changes = slices.DeleteFunc(commit.Changes, func(c Change) bool { return !match(c.ID) })
 		}
@@ -70,13 +62,11 @@ func (r Repo) Log(ctx context.Context, snapshot *layering.Snapshot, match func(r
 			commits = append(commits, commit)
 		}
 		if err != nil || limit > 0 && len(commits) == limit {
-			stop()
-			_ = cmd.Wait() // It was killed.
 			return commits, err
 		}
 	}
-	if err := cmd.Wait(); err != nil {
-		return nil, failure("log", err, stderr.String())
+	if err := listing.wait(); err != nil {
+		return nil, err
 	}
 	return commits, nil
 }
@@ -84,14 +74,42 @@ func (r Repo) Log(ctx context.Context, snapshot *layering.Snapshot, match func(r
 // places names the folders of resources, and the resource files outside them.
 func (r Repo) places(snapshot *layering.Snapshot) []string {
 	places := slices.Concat(r.resourceDirs(), r.configs())
+	known := setOf(places)
 	for _, entry := range tracked(snapshot) {
-		for _, file := range entry.Files {
-			if fs.ValidPath(file) && !slices.ContainsFunc(places, func(p string) bool { return p == file || strings.HasPrefix(file, p+"/") }) {
+		files := slices.Concat(entry.Files, entry.Included)
+		if entry.Kind == resources.KindSkill {
+			files = []string{path.Dir(entry.File)}
+		}
+		for _, file := range files {
+			if fs.ValidPath(file) && !liesIn(known, file) {
 				places = append(places, file)
+				known[file] = true
 			}
 		}
 	}
 	return places
+}
+
+// liesIn reports whether a file, or a folder above it, is one of the places.
+func liesIn(places map[string]bool, file string) bool {
+	for ; file != "."; file = path.Dir(file) {
+		if places[file] {
+			return true
+		}
+	}
+	return false
+}
+
+// includedFiles names what is read only because a resource names it: a file
+// such as AGENTS.md, or the folders in which other clients keep skills.
+func includedFiles(snapshot *layering.Snapshot) (files []string) {
+	for _, entry := range tracked(snapshot) {
+		files = append(files, entry.Included...)
+		if entry.Kind == resources.KindSkill {
+			files = append(files, snapshot.Project.ClientSkillDirs()...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(files)))
 }
 
 // parseCommit reads a line in logFormat.
@@ -106,34 +124,21 @@ func parseCommit(line string) (commit Commit, firstParent string, err error) {
 }
 
 // describe turns a line in logFormat into a commit with its changes.
-func (r Repo) describe(s *store, line string) (Commit, error) {
+func (r Repo) describe(s *store, loader *layering.Loader, line string, included []string) (Commit, error) {
 	commit, parent, err := parseCommit(line)
 	if err != nil {
 		return commit, err
 	}
-	was, now := s.tree(plumbing.NewHash(parent), r.Project.Root), s.tree(plumbing.NewHash(commit.Hash), r.Project.Root)
-	commit.Changes = compare(tracked(r.load(except{was, now})), tracked(r.load(except{now, was})), func(file string) bool { return same(was, now, file) })
+	was := s.tree(objectID(parent), r.Project.Root)
+	now := s.tree(objectID(commit.Hash), r.Project.Root)
+	unchanged := func(file string) bool { return same(was, now, file) }
+	var before, after fs.FS = except{was, now}, except{now, was}
+	// An included file can change a resource whose own file is the same, so then compare the whole trees.
+	if slices.ContainsFunc(included, func(file string) bool { return !unchanged(file) }) {
+		before, after = was, now
+	}
+	earlier := tracked(loader.LoadShared(before))
+	later := tracked(loader.LoadShared(after))
+	commit.Changes = compare(earlier, later, unchanged)
 	return commit, cmp.Or(was.err, now.err)
-}
-
-func same(a, b *tree, name string) bool {
-	x, _ := a.find(name)
-	y, _ := b.find(name)
-	return x.hash == y.hash
-}
-
-// except is a tree whose listings leave out what another tree has too, so
-// that a commit costs only what it changed. Scripts stay: a config file can
-// change what they mean.
-type except struct {
-	*tree
-	other *tree
-}
-
-func (e except) ReadDir(dir string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(e.tree, dir)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		name := entry.Name()
-		return (entry.IsDir() || path.Ext(name) == ".toml") && same(e.tree, e.other, path.Join(dir, name))
-	}), err
 }

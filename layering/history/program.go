@@ -1,17 +1,20 @@
 package history
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/agt/agt/layering/child"
 	"github.com/agt/agt/resources"
 )
 
@@ -35,29 +38,90 @@ func (p program) command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// run returns git's output. It gives git the input as NUL-terminated items.
+// run returns the output of a command that only reads the repository, and so
+// cannot prompt. It gives git the input as NUL-terminated items.
 func (p program) run(ctx context.Context, input []string, args ...string) (string, error) {
+	return p.runWith(ctx, child.Start, input, args)
+}
+
+// change runs a command that changes the repository at a person's request. Signing and
+// hooks may prompt on the terminal, and git gets to remove its locks if agt is killed.
+func (p program) change(ctx context.Context, input []string, args ...string) error {
+	_, err := p.runWith(ctx, child.StartAttended, input, args)
+	return err
+}
+
+func (p program) runWith(ctx context.Context, start func(*exec.Cmd) (*child.Group, error), input, args []string) (string, error) {
 	cmd := p.command(ctx, args...)
 	if len(input) > 0 {
 		cmd.Stdin = strings.NewReader(strings.Join(input, "\x00") + "\x00")
 	}
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	group, err := start(cmd)
+	if err == nil {
+		defer group.Close()
+		err = cmd.Wait()
+	}
 	// A hook may leave a process behind that holds the pipes.
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return "", cmp.Or(ctx.Err(), failure(args[0], err, stderr.String()+stdout.String()))
 	}
 	return stdout.String(), nil
 }
 
-// failure words a failed git command. It is a [*resources.Error], and wraps
-// the [*exec.ExitError] too.
+// stream is a running git command whose output is read as it comes.
+type stream struct {
+	cmd    *exec.Cmd
+	group  *child.Group
+	stdin  io.WriteCloser
+	stdout *bufio.Reader
+	stderr strings.Builder
+}
+
+// stream starts a command that only reads the repository.
+func (p program) stream(ctx context.Context, args ...string) (*stream, error) {
+	s := &stream{cmd: p.command(ctx, args...)}
+	s.cmd.Stderr = &s.stderr
+	stdout, err := s.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	s.stdout = bufio.NewReader(stdout)
+	s.stdin, err = s.cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	s.group, err = child.Start(s.cmd)
+	if err != nil {
+		return nil, failure(args[0], err, "")
+	}
+	return s, nil
+}
+
+// wait returns git's failure, if any, once its output has ended.
+func (s *stream) wait() error {
+	if err := s.cmd.Wait(); err != nil {
+		return failure(s.cmd.Args[1], err, s.stderr.String())
+	}
+	return nil
+}
+
+// close ends git, which need not have finished.
+func (s *stream) close() {
+	s.group.Close()
+	_ = s.cmd.Wait()
+}
+
+// failure returns the error for a failed git command. It is a [*resources.Error],
+// and wraps the [*exec.ExitError] too.
 func failure(verb string, err error, output string) error {
 	if errors.Is(err, exec.ErrNotFound) {
-		return &resources.Error{Code: "not_found", Message: "this needs the git program, which is not on the PATH", Hint: "install git"}
+		return resources.CodeNotFound.Errorf("this needs the git program, which is not on the PATH").
+			WithHint("install git")
 	}
 	message := fmt.Sprintf("git %s failed: %s", verb, resources.Mask(cmp.Or(strings.TrimSpace(output), err.Error())))
-	return exitError{&resources.Error{Code: "failed", Message: message}, err}
+	return exitError{resources.CodeFailed.Errorf("%s", message), err}
 }
 
 type exitError struct{ worded, cause error }

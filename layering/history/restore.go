@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
@@ -43,23 +46,54 @@ func (r Repo) Restore(ctx context.Context, id resources.ID, from string) (Restor
 	now := r.Project.Load(r.Catalog)
 	restored := Restored{ID: id, From: Trash, Files: []string{}}
 	var writes []layering.Change
+	var executable []string
 	if from != Trash {
 		err = r.at(ctx, from, func(t *tree) error {
 			restored.From = t.commit
 			writes, err = r.committed(ctx, t, now, id, cmp.Or(from, "HEAD"))
+			executable = executableIn(t, writes)
 			return err
 		})
 	}
-	if from == Trash || from == "" && hasCode(err, "not_found") {
+	if from == Trash || from == "" && resources.CodeOf(err) == resources.CodeNotFound {
 		trashed, trashErr := r.Project.Trashed(id)
-		if _, inRepo := findTop(r.Project.Root); from == Trash || !inRepo || !hasCode(trashErr, "not_found") {
+		if from == Trash || !r.exists() || resources.CodeOf(trashErr) != resources.CodeNotFound {
 			restored.From, writes, err = Trash, trashed, trashErr
 		}
 	}
 	if err != nil {
 		return Restored{}, err
 	}
-	return r.overwrite(now, restored, writes)
+	restored, err = r.overwrite(now, restored, writes)
+	if err != nil {
+		return restored, err
+	}
+	for _, file := range executable {
+		if slices.Contains(restored.Files, file) {
+			err = errors.Join(err, makeExecutable(r.Project.Abs(file)))
+		}
+	}
+	return restored, err
+}
+
+// executableIn names those of the files that a tree has as programs, such as a skill's scripts.
+func executableIn(t *tree, writes []layering.Change) (files []string) {
+	for _, write := range writes {
+		if found, _ := t.find(write.File); found.mode == filemode.Executable {
+			files = append(files, write.File)
+		}
+	}
+	return files
+}
+
+// makeExecutable gives the execute permission to everyone who has the read permission.
+func makeExecutable(name string) error {
+	info, err := os.Stat(name)
+	if err != nil {
+		return err
+	}
+	readable := info.Mode() & 0o444
+	return os.Chmod(name, info.Mode()|readable>>2)
 }
 
 // committed returns the writes that bring back a resource of a tree.
@@ -71,44 +105,57 @@ func (r Repo) committed(ctx context.Context, t *tree, now *layering.Snapshot, id
 		for _, e := range tracked(then) {
 			known = append(known, e.String())
 		}
-		return nil, &resources.Error{
-			Code: "not_found", Message: fmt.Sprintf("%s is not in %s", id, revision),
-			Hint: cmp.Or(resources.Suggest(id.String(), known), fmt.Sprintf("`agt log %s` lists its commits; give one that has it to --from", id)),
-		}
+		return nil, resources.CodeNotFound.Errorf("%s is not in %s", id, revision).
+			WithHint(cmp.Or(resources.Suggest(id.String(), known), fmt.Sprintf("`agt log %s` lists its commits; give one that has it to --from", id)))
 	}
 	configs := configFiles(then.Entries)
 	var writes []layering.Change
 	for _, file := range entry.Files {
-		if id.Kind != resources.KindConfig && slices.Contains(configs, file) {
+		if !ownsConfig(id.Kind) && slices.Contains(configs, file) {
 			continue
 		}
 		data, err := fs.ReadFile(t, file)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		if r.unchanged(t, file) {
-			data, _ = r.Project.Read(file) // Keep the line ends of the checkout.
-		} else if converted, _ := r.git().run(ctx, nil, "cat-file", "--filters", t.commit+":./"+file); len(data) > 0 && strings.ReplaceAll(converted, "\r\n", "\n") == string(data) {
-			data = []byte(converted) // Give it those that git would.
-		}
+		data = r.withCheckoutLineEnds(ctx, t, file, data)
 		writes = append(writes, layering.Change{File: file, Data: data})
 	}
-	if mayShare(id.Kind) {
-		if got, _ := r.Project.LoadChanged(withLeftovers(now, id, writes), r.Catalog).Entry(id); got.Version != entry.Version && len(configs) > 0 && !r.unchanged(t, configs[0]) {
-			return nil, &resources.Error{
-				Code: "conflict", Message: fmt.Sprintf("%s is defined in %s, which cannot be restored in part", id, configs[0]),
-				Hint: "restore config/config to bring back the whole file, or copy the table from `agt diff`",
-			}
+	if id.Kind.Info().InConfig {
+		// The writes leave the config file alone, which is not enough if the resource's table has changed.
+		after := r.Project.LoadChanged(withLeftovers(now, id, writes), r.Catalog)
+		got, _ := after.Entry(id)
+		if got.Version != entry.Version && len(configs) > 0 && !r.unchanged(t, configs[0]) {
+			return nil, resources.CodeConflict.Errorf("%s is defined in %s, which cannot be restored in part", id, configs[0]).
+				WithHint("restore config/config to bring back the whole file, or copy the table from `agt diff`")
 		}
 	}
 	return writes, nil
 }
 
-// withLeftovers adds the removal of a resource's present files that writes do
-// not replace: a later lock, or the file it has moved to.
+// withCheckoutLineEnds returns a file's committed data with the line ends that it has on
+// disk, if it is otherwise unchanged, or else with those that git would give it on checkout.
+func (r Repo) withCheckoutLineEnds(ctx context.Context, t *tree, file string, data []byte) []byte {
+	if r.unchanged(t, file) {
+		onDisk, _ := r.Project.Read(file)
+		return onDisk
+	}
+	converted, _ := r.git().run(ctx, nil, "cat-file", "--filters", t.commit+":./"+file)
+	if len(data) > 0 && strings.ReplaceAll(converted, "\r\n", "\n") == string(data) {
+		return []byte(converted)
+	}
+	return data
+}
+
+// withLeftovers adds a deletion for each file that the resource has now and that writes
+// do not replace, such as a lock that was added later, or a file that it has moved to.
 func withLeftovers(now *layering.Snapshot, id resources.ID, writes []layering.Change) []layering.Change {
 	entry, ok := now.Entry(id)
 	if !ok || len(writes) == 0 || fs.ValidPath(entry.File) != fs.ValidPath(writes[0].File) {
+		return writes
+	}
+	// When a project's override is restored, the shared layer's resource below it keeps its files.
+	if entry.Layer.Shared() != "" && now.Project.Layer(writes[0].File) != entry.Layer {
 		return writes
 	}
 	configs := configFiles(now.Entries)
@@ -120,21 +167,35 @@ func withLeftovers(now *layering.Snapshot, id resources.ID, writes []layering.Ch
 	return writes
 }
 
+// overwrite applies the writes that differ from the disk, after copying the old files
+// to the trash. It returns restored with Files and Trashed filled in.
 func (r Repo) overwrite(now *layering.Snapshot, restored Restored, writes []layering.Change) (Restored, error) {
 	writes = withLeftovers(now, restored.ID, writes)
 	var present []string
 	for _, write := range writes {
 		old, err := r.Project.Read(write.File)
-		if err == nil {
+		exists := err == nil
+		if exists {
 			present = append(present, write.File)
 		}
-		if !bytes.Equal(old, write.Data) || (err == nil) != (write.Data != nil) {
+		willExist := write.Data != nil
+		if exists != willExist || !bytes.Equal(old, write.Data) {
 			restored.Files = append(restored.Files, write.File)
-			restored.Trashed = restored.Trashed || err == nil
+			restored.Trashed = restored.Trashed || exists
 		}
 	}
 	if len(restored.Files) == 0 {
 		return restored, nil
+	}
+	if restored.Kind == resources.KindLayer {
+		files := slices.DeleteFunc(writes, func(w layering.Change) bool { return w.Data == nil })
+		return restored, r.Project.ReplaceLayer(restored.Name, files)
+	}
+	writes = slices.DeleteFunc(writes, func(w layering.Change) bool { return !slices.Contains(restored.Files, w.File) })
+	for _, write := range writes {
+		if err := r.Project.CheckChange(write); err != nil {
+			return Restored{}, err
+		}
 	}
 	// The resource is kept whole, so that restoring from the trash undoes this.
 	if restored.Trashed {
@@ -142,5 +203,5 @@ func (r Repo) overwrite(now *layering.Snapshot, restored Restored, writes []laye
 			return Restored{}, err
 		}
 	}
-	return restored, r.Project.Apply(slices.DeleteFunc(writes, func(w layering.Change) bool { return !slices.Contains(restored.Files, w.File) }))
+	return restored, r.Project.Apply(writes)
 }

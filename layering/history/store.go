@@ -4,8 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto"
+	_ "crypto/sha1"   // for crypto.SHA1
+	_ "crypto/sha256" // for crypto.SHA256
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,12 +23,22 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
+	"github.com/agt/agt/layering/gitdir"
 	"github.com/agt/agt/resources"
 )
 
-// largeIndex is the size of pack indexes past which starting git costs less
-// than go-git's reading them whole.
-const largeIndex = 256 << 10
+// go-git reads all the pack indexes before it returns its first object, and the git program
+// does not. But each object costs more to get from the program. So in a large repository a
+// store begins by asking the program, and changes to go-git once it has asked many times.
+const (
+	// largeIndex is the size of pack indexes past which starting git costs less.
+	largeIndex = 256 << 10
+	// questionCost is how many bytes of index take about as long to read as one question to git.
+	questionCost = 4 << 10
+)
+
+// cacheLimit is how many bytes of objects a store keeps before it starts afresh.
+const cacheLimit = 2 << 20
 
 // store is a repository's objects, open for the length of one operation.
 //
@@ -31,36 +46,25 @@ const largeIndex = 256 << 10
 // have no bearing on objects, such as the one that sparse checkouts set.
 type store struct {
 	ctx     context.Context
+	hash    crypto.Hash
 	git     program // in the top of the working tree
 	storage *filesystem.Storage
-	// reftable and large say that refs, or objects, are better asked of git.
-	reftable, large bool
-	batch           *catFile
-	submodules      map[string]*store
-	// dirs caches decoded trees.
-	dirs map[plumbing.Hash][]node
+	// refsFromGit says that go-git cannot read the references.
+	refsFromGit bool
+	// indexCost is the size of the pack indexes, less what questions to git have cost so far.
+	indexCost  int64
+	batch      *stream
+	submodules map[string]*store
+	// objects caches the objects that were read, and dirs the decoded trees. cached counts the bytes in objects.
+	objects map[objectID][]byte
+	dirs    map[objectID][]node
+	cached  int
 }
 
-// findTop returns the top of the working tree that dir lies in.
-func findTop(dir string) (string, bool) {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir, true
-		}
-		if dir == filepath.Dir(dir) {
-			return "", false
-		}
-		dir = filepath.Dir(dir)
-	}
-}
-
-func openStore(ctx context.Context, git program) (*store, error) {
-	gitDir := filepath.Join(git.dir, ".git")
-	gitDir = follow(gitDir, "gitdir:", git.dir, gitDir)
-	common := follow(filepath.Join(gitDir, "commondir"), "", gitDir, gitDir)
-
+func openStore(ctx context.Context, repo gitdir.Repository, environ []string) (*store, error) {
+	git := program{repo.Top, environ}
 	settings := gitconfig.New()
-	data, err := os.ReadFile(filepath.Join(common, "config"))
+	data, err := os.ReadFile(filepath.Join(repo.CommonDir, "config"))
 	if err == nil {
 		err = gitconfig.NewDecoder(bytes.NewReader(data)).Decode(settings)
 	}
@@ -68,31 +72,21 @@ func openStore(ctx context.Context, git program) (*store, error) {
 		return nil, unreadable(git.dir, err, "see whether `git status` works there; after moving a worktree, run `git worktree repair`")
 	}
 	extensions := settings.Section("extensions")
-	if format := cmp.Or(extensions.Option("objectformat"), "sha1"); format != "sha1" {
-		return nil, unreadable(git.dir, fmt.Errorf("it names its objects by %s, and agt reads only sha1", format), "use git itself for this repository")
+	format := cmp.Or(extensions.Option("objectformat"), "sha1")
+	hash, known := map[string]crypto.Hash{"sha1": crypto.SHA1, "sha256": crypto.SHA256}[format]
+	if !known {
+		return nil, unreadable(git.dir, fmt.Errorf("it names its objects by %s", format), "use git itself for this repository")
 	}
-	files := dotgit.NewRepositoryFilesystem(osfs.New(gitDir), osfs.New(common))
+	files := dotgit.NewRepositoryFilesystem(osfs.New(repo.GitDir), osfs.New(repo.CommonDir))
 	return &store{
-		ctx: ctx, git: git,
-		storage:    filesystem.NewStorageWithOptions(files, cache.NewObjectLRU(8*cache.MiByte), filesystem.Options{KeepDescriptors: true}),
-		reftable:   cmp.Or(extensions.Option("refstorage"), "files") != "files",
-		large:      indexBytes(filepath.Join(common, "objects", "pack")) > largeIndex,
-		submodules: map[string]*store{},
-		dirs:       map[plumbing.Hash][]node{},
+		ctx: ctx, hash: hash, git: git,
+		storage:     filesystem.NewStorageWithOptions(files, cache.NewObjectLRU(8*cache.MiByte), filesystem.Options{KeepDescriptors: true}),
+		refsFromGit: hash != crypto.SHA1 || cmp.Or(extensions.Option("refstorage"), "files") != "files",
+		indexCost:   indexBytes(filepath.Join(repo.CommonDir, "objects", "pack")),
+		submodules:  map[string]*store{},
+		objects:     map[objectID][]byte{},
+		dirs:        map[objectID][]node{},
 	}, nil
-}
-
-// follow returns the folder that a pointer file names, or else fallback.
-func follow(file, prefix, base, fallback string) string {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return fallback
-	}
-	target := filepath.FromSlash(strings.TrimSpace(strings.TrimPrefix(string(data), prefix)))
-	if filepath.IsAbs(target) {
-		return target
-	}
-	return filepath.Join(base, target)
 }
 
 func indexBytes(packDir string) (total int64) {
@@ -108,7 +102,7 @@ func indexBytes(packDir string) (total int64) {
 }
 
 func unreadable(top string, err error, hint string) error {
-	return &resources.Error{Code: "failed", Message: fmt.Sprintf("cannot read the git repository in %s: %v", top, err), Hint: hint}
+	return resources.CodeFailed.Errorf("cannot read the git repository in %s: %v", top, err).WithHint(hint)
 }
 
 func (s *store) close() {
@@ -121,66 +115,110 @@ func (s *store) close() {
 	}
 }
 
-// resolve returns a revision's commit, or the zero hash for an unborn HEAD.
-func (s *store) resolve(revision string) (plumbing.Hash, error) {
-	if revision == "" && !s.reftable {
+// resolve returns a revision's commit, or "" for an unborn HEAD.
+func (s *store) resolve(revision string) (objectID, error) {
+	if revision == "" && !s.refsFromGit {
 		ref, err := storer.ResolveReference(s.storage, plumbing.HEAD)
 		if errors.Is(err, plumbing.ErrReferenceNotFound) {
-			return plumbing.ZeroHash, nil
-		} else if err != nil {
-			return plumbing.ZeroHash, unreadable(s.git.dir, err, "see whether `git status` works there")
+			return "", nil
 		}
-		return ref.Hash(), nil
+		if err != nil {
+			return "", unreadable(s.git.dir, err, "see whether `git status` works there")
+		}
+		return objectID(ref.Hash().String()), nil
 	}
 	// go-git's own parser misreads some of git's syntax, such as "HEAD@{1}".
-	name, branched := strings.CutSuffix(strings.Replace(revision, "...HEAD", "...", 1), "...")
+	name := strings.Replace(revision, "...HEAD", "...", 1)
+	name, branched := strings.CutSuffix(name, "...")
 	output, err := s.git.run(s.ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(name, "HEAD")+"^{commit}")
-	if answeredNo(err) && (revision == "" || revision == "HEAD") {
-		return plumbing.ZeroHash, nil
-	} else if answeredNo(err) && strings.Contains(name, "..") {
-		return plumbing.ZeroHash, &resources.Error{
-			Code: "usage", Message: fmt.Sprintf("%q is a range, and agt compares one commit with the files on disk", name),
-			Hint: "check out the later side, and give BASE or BASE...",
-		}
-	} else if answeredNo(err) {
-		return plumbing.ZeroHash, &resources.Error{
-			Code: "not_found", Message: fmt.Sprintf("%q is not a commit in this repository", name),
-			Hint: "name a branch, a tag or a commit; a shallow clone may have to fetch it first",
-		}
+	switch {
+	case answeredNo(err) && (revision == "" || revision == "HEAD"):
+		return "", nil
+	case answeredNo(err) && strings.Contains(name, ".."):
+		return "", resources.CodeUsage.Errorf("%q is a range, and agt compares one commit with the files on disk", name).
+			WithHint("check out the later side, and give BASE or BASE...")
+	case answeredNo(err):
+		return "", resources.CodeNotFound.Errorf("%q is not a commit in this repository", name).
+			WithHint("name a branch, a tag or a commit; a shallow clone may have to fetch it first")
 	}
 	if err == nil && branched {
-		if output, err = s.git.run(s.ctx, nil, "merge-base", strings.TrimSpace(output), "HEAD"); answeredNo(err) {
-			err = &resources.Error{
-				Code: "not_found", Message: fmt.Sprintf("%q and HEAD share no commit", name),
-				Hint: "a shallow clone needs more history: `git fetch --unshallow`",
-			}
+		output, err = s.git.run(s.ctx, nil, "merge-base", strings.TrimSpace(output), "HEAD")
+		if answeredNo(err) {
+			err = resources.CodeNotFound.Errorf("%q and HEAD share no commit", name).
+				WithHint("a shallow clone needs more history: `git fetch --unshallow`")
 		}
 	}
-	return plumbing.NewHash(strings.TrimSpace(output)), err
+	return objectID(strings.TrimSpace(output)), err
 }
 
-// object reads an object. What go-git does not find, git may: in a partial
+// object returns an object's content, which the caller must not change.
+func (s *store) object(id objectID) ([]byte, error) {
+	if data, ok := s.objects[id]; ok {
+		return data, nil
+	}
+	data, err := s.fetch(id)
+	if err != nil {
+		return nil, err
+	}
+	if s.cached > cacheLimit {
+		clear(s.objects)
+		clear(s.dirs)
+		s.cached = 0
+	}
+	s.objects[id] = data
+	s.cached += len(data)
+	return data, nil
+}
+
+// fetch reads an object. What go-git does not find, git may: in a partial
 // clone, or in another repository that this one borrows from.
-func (s *store) object(hash plumbing.Hash) (plumbing.EncodedObject, error) {
-	if !s.large {
-		if object, err := s.storage.EncodedObject(plumbing.AnyObject, hash); err == nil {
-			return object, nil
+func (s *store) fetch(id objectID) ([]byte, error) {
+	if s.hash == crypto.SHA1 && s.indexCost <= largeIndex {
+		if object, err := s.storage.EncodedObject(plumbing.AnyObject, plumbing.NewHash(string(id))); err == nil {
+			return readAll(object)
 		}
 	}
 	if s.batch == nil {
-		batch, err := startCatFile(s.ctx, s.git)
+		batch, err := s.git.stream(s.ctx, "cat-file", "--batch")
 		if err != nil {
 			return nil, err
 		}
 		s.batch = batch
 	}
-	return s.batch.object(hash)
+	s.indexCost -= questionCost
+	_, _ = fmt.Fprintln(s.batch.stdin, id) // If git has ended, reading fails too.
+	data, err := readObject(s.batch.stdout)
+	if errors.Is(err, io.EOF) {
+		err = cmp.Or(s.batch.wait(), err)
+	}
+	return data, err
+}
+
+func readAll(object plumbing.EncodedObject) ([]byte, error) {
+	reader, err := object.Reader()
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	return io.ReadAll(reader)
+}
+
+// idOf returns the id that git would give to a "blob" or a "tree".
+func (s *store) idOf(kind string, content []byte) objectID {
+	h := s.hash.New()
+	fmt.Fprintf(h, "%s %d\x00", kind, len(content))
+	h.Write(content)
+	return objectID(hex.EncodeToString(h.Sum(nil)))
 }
 
 // submodule opens the repository checked out in a folder, if there is one.
 func (s *store) submodule(dir string) (*store, bool) {
 	if s.submodules[dir] == nil {
-		opened, err := openStore(s.ctx, program{dir, s.git.environ})
+		repo := gitdir.At(dir)
+		if repo.Top == "" {
+			return nil, false
+		}
+		opened, err := openStore(s.ctx, repo, s.git.environ)
 		if err != nil {
 			return nil, false
 		}

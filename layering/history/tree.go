@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // tree is a project's root at one commit, as an [fs.FS]. It follows links that
@@ -23,26 +20,28 @@ type tree struct {
 	commit string
 	dir    string // the project's root on disk
 	root   node
+	// fromIndex holds the files that count as on the disk when t is compared
+	// with it, though git has them only in its index. Nil is a deleted file.
+	fromIndex map[string][]byte
 	// err is the first failure to read the repository. Loading would take it
 	// for a missing or broken file, so it is kept for the caller.
 	err error
 }
 
-// node is an entry of a git tree. A folder with the zero hash is empty.
+// node is an entry of a git tree. A folder with no id is empty.
 type node struct {
 	store *store
 	name  string
 	mode  filemode.FileMode
-	hash  plumbing.Hash
+	id    objectID
 }
 
 const maxLinks = 40
 
-func (s *store) tree(commit plumbing.Hash, projectRoot string) *tree {
+func (s *store) tree(commit objectID, projectRoot string) *tree {
 	empty := node{store: s, name: ".", mode: filemode.Dir}
-	t := &tree{dir: s.git.dir, root: empty}
-	if !commit.IsZero() {
-		t.commit = commit.String()
+	t := &tree{dir: s.git.dir, root: empty, commit: string(commit), fromIndex: map[string][]byte{}}
+	if commit != "" {
 		t.root = t.top(s, ".", commit)
 	}
 	below, _ := filepath.Rel(s.git.dir, projectRoot) // One was found from the other.
@@ -50,63 +49,55 @@ func (s *store) tree(commit plumbing.Hash, projectRoot string) *tree {
 	if err != nil || !root.IsDir() {
 		root = empty
 	}
-	t.dir, t.root, t.root.name = projectRoot, root, "."
+	root.name = "."
+	t.dir = projectRoot
+	t.root = root
 	return t
 }
 
+// fail records a failure to read the repository in t.err, unless there is one already. It returns err.
 func (t *tree) fail(s *store, err error) error {
 	t.err = cmp.Or(t.err, s.ctx.Err(), unreadable(s.git.dir, err, "`git fsck` checks a repository; a partial clone needs its remote"))
 	return err
 }
 
 // top returns the root folder of a commit.
-func (t *tree) top(s *store, name string, hash plumbing.Hash) node {
-	var commit object.Commit
-	encoded, err := s.object(hash)
+func (t *tree) top(s *store, name string, commit objectID) node {
+	root := node{store: s, name: name, mode: filemode.Dir}
+	data, err := s.object(commit)
 	if err == nil {
-		err = commit.Decode(encoded)
+		root.id, err = treeOf(data)
 	}
 	if err != nil {
 		_ = t.fail(s, err)
 	}
-	return node{s, name, filemode.Dir, commit.TreeHash}
+	return root
 }
 
 // children returns a folder's entries, sorted by name.
 func (t *tree) children(dir node) ([]node, error) {
-	if nodes, ok := dir.store.dirs[dir.hash]; ok || dir.hash.IsZero() {
+	if nodes, ok := dir.store.dirs[dir.id]; ok || dir.id == "" {
 		return nodes, nil
 	}
-	var decoded object.Tree
-	encoded, err := dir.store.object(dir.hash)
-	if err == nil {
-		err = decoded.Decode(encoded)
+	data, err := t.content(dir)
+	if err != nil {
+		return nil, err
 	}
+	nodes, err := parseTree(data, dir.store.hash.Size())
 	if err != nil {
 		return nil, t.fail(dir.store, err)
 	}
-	nodes := make([]node, len(decoded.Entries))
-	for i, entry := range decoded.Entries {
-		nodes[i] = node{dir.store, entry.Name, entry.Mode, entry.Hash}
+	for i := range nodes {
+		nodes[i].store = dir.store
 	}
-	slices.SortFunc(nodes, func(a, b node) int { return strings.Compare(a.name, b.name) })
-	dir.store.dirs[dir.hash] = nodes
+	dir.store.dirs[dir.id] = nodes
 	return nodes, nil
 }
 
-func (t *tree) content(file node) ([]byte, error) {
-	encoded, err := file.store.object(file.hash)
+func (t *tree) content(n node) ([]byte, error) {
+	data, err := n.store.object(n.id)
 	if err != nil {
-		return nil, t.fail(file.store, err)
-	}
-	reader, err := encoded.Reader()
-	if err != nil {
-		return nil, t.fail(file.store, err)
-	}
-	defer reader.Close()
-	data, err := io.ReadAll(reader)
-	if err != nil {
-		return nil, t.fail(file.store, err)
+		return nil, t.fail(n.store, err)
 	}
 	return data, nil
 }
@@ -140,25 +131,53 @@ func (t *tree) walk(name string) (found node, next string, err error) {
 		if !ok {
 			return node{}, "", cmp.Or(err, fs.ErrNotExist)
 		}
-		switch found = nodes[i]; found.mode {
+		found = nodes[i]
+		switch found.mode {
 		case filemode.Symlink:
 			target, err := t.content(found)
 			if err != nil {
 				return node{}, "", err
-			} else if path.IsAbs(string(target)) {
+			}
+			if path.IsAbs(string(target)) {
 				dir = ""
 			}
 			return node{}, path.Join(dir, string(target), rest), nil
 		case filemode.Submodule:
 			if s, ok := found.store.submodule(filepath.Join(t.dir, dir, part)); ok {
-				found = t.top(s, part, found.hash)
+				found = t.top(s, part, found.id)
 			} else {
-				found.mode, found.hash = filemode.Dir, plumbing.ZeroHash
+				found = node{store: found.store, name: part, mode: filemode.Dir}
 			}
 		}
 		dir = path.Join(dir, part)
 	}
 	return found, "", nil
+}
+
+// list returns the entries of the folder that a name leads to.
+func (t *tree) list(name string) ([]node, error) {
+	dir, err := t.find(name)
+	if err != nil {
+		return nil, err
+	}
+	if !dir.IsDir() {
+		return nil, fs.ErrInvalid
+	}
+	return t.children(dir)
+}
+
+// Stat implements [fs.StatFS]. Unlike Open, it does not have to list a folder.
+func (t *tree) Stat(name string) (fs.FileInfo, error) {
+	found, err := t.find(name)
+	var data []byte
+	if err == nil && !found.IsDir() {
+		data, err = t.content(found)
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "stat", Path: name, Err: err}
+	}
+	found.name = path.Base(name)
+	return info{found, int64(len(data))}, nil
 }
 
 func (t *tree) Open(name string) (fs.File, error) {
@@ -174,7 +193,8 @@ func (t *tree) Open(name string) (fs.File, error) {
 	} else if err == nil {
 		var data []byte
 		data, err = t.content(found)
-		opened.Reader, opened.info.size = *bytes.NewReader(data), int64(len(data))
+		opened.Reader = *bytes.NewReader(data)
+		opened.info.size = int64(len(data))
 	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}

@@ -2,14 +2,12 @@ package watch
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/agt/agt/layering"
-	"github.com/agt/agt/resources"
 )
 
 // sources watches folders of documents.
@@ -23,17 +21,22 @@ type sources struct {
 	remake func() []Source
 	// stale holds the names of the sources to report.
 	stale map[string]bool
-	// rewalk says that folders may have come to be covered.
+	// rewalk says that the sources may now cover other folders, and must be walked again.
 	rewalk bool
 
-	problem  *resources.Error
-	reported bool
+	problemOnce
 }
 
 // update follows a snapshot whose config files may have changed.
 func (s *sources) update(snapshot *layering.Snapshot, of func(*layering.Snapshot) []Source) {
 	s.remake = func() []Source { return of(snapshot) }
-	settings, _ := json.Marshal([]any{snapshot.Config.Connectors, snapshot.Config.Chunking, snapshot.Config.Embedding}) // Plain data.
+	// The list can change while the config does not, as when a source is trusted.
+	var names []string
+	for _, source := range s.remake() {
+		names = append(names, source.Name)
+	}
+	config := &snapshot.Config
+	settings, _ := json.Marshal([]any{names, config.Connectors, config.Chunking, config.Embedding}) // Plain data always encodes.
 	if string(settings) != s.settings {
 		s.settings = string(settings)
 		s.walkAll()
@@ -43,17 +46,28 @@ func (s *sources) update(snapshot *layering.Snapshot, of func(*layering.Snapshot
 // invalidate makes the next update start over.
 func (s *sources) invalidate() { s.settings = "" }
 
+// walkAll lists the sources again, watches their folders, and marks them all as stale.
 func (s *sources) walkAll() {
-	s.list, s.rewalk = s.remake(), false
+	s.list = s.remake()
+	s.rewalk = false
 	for _, source := range s.list {
 		s.stale[source.Name] = true
-		// The root may come later, or be replaced.
-		for dir := filepath.Dir(source.Root); source.Root != s.project.Root; dir = filepath.Dir(dir) {
-			if s.watch(dir); s.folders.watched[dir] || dir == filepath.Dir(dir) {
-				break
-			}
+		if source.Root != s.project.Root {
+			s.watchAbove(source.Root)
 		}
 		s.walk(source, source.Root, map[string]bool{})
+	}
+}
+
+// watchAbove watches the folders above root, because root or one of them may be created later, or be replaced.
+// It goes up to the project's root. Outside the project, it stops at the first folder that can be watched.
+func (s *sources) watchAbove(root string) {
+	for dir := filepath.Dir(root); ; dir = filepath.Dir(dir) {
+		parent := filepath.Dir(dir)
+		watched := s.watch(dir)
+		if parent == dir || watched && !within(s.project.Root, parent) {
+			return
+		}
 	}
 }
 
@@ -67,7 +81,8 @@ func (s *sources) walk(source Source, dir string, seen map[string]bool) {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		link := entry.Type()&os.ModeSymlink != 0
-		if !entry.IsDir() && (!link || !isDir(path)) || s.private(path) || !source.Covers(path, true) {
+		isFolder := entry.IsDir() || link && isDir(path)
+		if !isFolder || s.private(path) || !source.Covers(path, true) {
 			continue
 		}
 		if link {
@@ -81,12 +96,10 @@ func (s *sources) walk(source Source, dir string, seen map[string]bool) {
 	}
 }
 
+// watch tries to watch a folder, and reports whether it is now watched.
 func (s *sources) watch(dir string) bool {
-	_, err := s.folders.add(dir)
-	if failure, ok := errors.AsType[*resources.Error](err); ok && s.problem == nil {
-		s.problem = failure
-	}
-	return s.folders.watched[dir]
+	s.noteProblem(s.folders.addOptional(dir))
+	return s.folders.has(dir)
 }
 
 // private reports whether path is agt's data or git's, whatever a source covers.
@@ -113,7 +126,8 @@ func (s *sources) notice(path string, wasFolder bool) (stale bool) {
 		case !source.Covers(path, false) && (!wasFolder || !source.Covers(path, true)):
 			continue
 		}
-		s.stale[source.Name], stale = true, true
+		s.stale[source.Name] = true
+		stale = true
 	}
 	return stale
 }
@@ -125,12 +139,4 @@ func (s *sources) takeStale() []string {
 	names := slices.Sorted(maps.Keys(s.stale))
 	clear(s.stale)
 	return names
-}
-
-func (s *sources) takeProblem() *resources.Error {
-	if s.problem == nil || s.reported {
-		return nil
-	}
-	s.reported = true
-	return s.problem
 }

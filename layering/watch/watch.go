@@ -3,10 +3,12 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -25,6 +27,9 @@ type Options struct {
 	// Files, if not nil, names further files whose change is a reload, in the
 	// form of [resources.Origin]. They need not exist.
 	Files func(*layering.Snapshot) []string
+	// Globs, if not nil, names more such files by patterns from the project's
+	// root. See [Matches]. A file that comes or goes is a change too.
+	Globs func(*layering.Snapshot) []string
 }
 
 // Source is a folder of documents.
@@ -59,12 +64,22 @@ type Event struct {
 	// even where it holds a resource's last good version.
 	Snapshot *layering.Snapshot
 	Changed  []Change
-	// Files names those of [Options.Files] that changed.
+	// Files names those of [Options.Files] and [Options.Globs] that changed.
 	Files []string
 	// Sources names the sources of a Documents event.
 	Sources []string
-	// Problem says, once, why some documents cannot be watched.
+	// Problem says, once, why some documents or files cannot be watched.
 	Problem *resources.Error
+}
+
+// addFiles notes files that changed, which makes the event at least a reload.
+func (e *Event) addFiles(files []string) {
+	for _, file := range files {
+		if !slices.Contains(e.Files, file) {
+			e.Files = append(e.Files, file)
+		}
+		e.Kind = cmp.Or(e.Kind, Reloaded)
+	}
 }
 
 // Change is a resource that changed.
@@ -77,8 +92,8 @@ type Change struct {
 	Cosmetic bool `json:"cosmetic,omitempty"`
 }
 
-// A burst is over after a quiet spell, and is cut off at a longest wait so
-// that steady writing cannot hold events back.
+// A burst is over once no event has come for its quiet time. After longestWait
+// it is no longer prolonged, so that steady writing cannot hold events back.
 const (
 	resourcesQuiet = 25 * time.Millisecond
 	documentsQuiet = 100 * time.Millisecond
@@ -88,12 +103,14 @@ const (
 // Run calls handle for each event, one at a time, until ctx ends; then it
 // returns nil. It uses no CPU while nothing changes.
 func Run(ctx context.Context, opts Options, handle func(Event)) error {
-	notifier, err := fsnotify.NewBufferedWatcher(1024)
+	notifier, err := fsnotify.NewWatcher()
 	if err != nil {
 		return explain(err, opts.Loader.Project.Root)
 	}
 	defer notifier.Close()
-	return newWatcher(opts, notifier, handle).run(ctx, notifier.Events, notifier.Errors)
+	in := newInbox()
+	go in.fill(notifier.Events, notifier.Errors)
+	return newWatcher(opts, notifier, handle).run(ctx, in)
 }
 
 type watcher struct {
@@ -103,44 +120,48 @@ type watcher struct {
 	state   state
 	targets targets
 	sources sources
+	globs   globs
 
 	reload, documents burst
 	// touched holds the paths of resource events since the last reload. It is
-	// nil when any file may have changed.
+	// nil when any file may have changed, and the next load then starts afresh.
 	touched map[string]bool
 }
 
 func newWatcher(opts Options, n notifier, handle func(Event)) *watcher {
-	f := &folders{notifier: n, watched: map[string]bool{}}
+	f := &folders{notifier: n, watched: map[string]int{}, budget: fileBudget()}
 	return &watcher{
 		opts: opts, handle: handle, folders: f,
 		sources:   sources{folders: f, project: opts.Loader.Project, stale: map[string]bool{}},
+		globs:     globs{folders: f, project: opts.Loader.Project},
 		reload:    burst{quiet: resourcesQuiet},
 		documents: burst{quiet: documentsQuiet},
 	}
 }
 
-func (w *watcher) run(ctx context.Context, events <-chan fsnotify.Event, failures <-chan error) error {
+func (w *watcher) run(ctx context.Context, in inbox) error {
 	first, err := w.load()
 	if err != nil {
 		return err
 	}
 	clear(w.sources.stale)
-	w.handle(Event{Kind: Ready, Snapshot: first.Snapshot, Problem: w.sources.takeProblem()})
+	problem := cmp.Or(first.Problem, w.sources.takeProblem())
+	w.handle(Event{Kind: Ready, Snapshot: first.Snapshot, Problem: problem})
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case event := <-events:
+		case event := <-in.events:
 			w.notice(event)
-		case err := <-failures:
+		case err := <-in.failures:
 			if !errors.Is(err, fsnotify.ErrEventOverflow) {
-				return fmt.Errorf("watching %s: %w", w.opts.Loader.Project.Root, err)
+				return explain(err, w.opts.Loader.Project.Root)
 			}
 			w.rescan()
 		case <-w.reload.due():
 			// Events that queued up while this process was not running belong to the burst.
-			if (len(events) > 0 || gitIsWriting(w.opts.Loader.Project.Root)) && w.reload.extend() {
+			moreToCome := len(in.events) > 0 || gitIsWriting(w.opts.Loader.Project.Root)
+			if moreToCome && w.reload.extend() {
 				continue
 			}
 			w.reload.end()
@@ -164,11 +185,16 @@ func (w *watcher) run(ctx context.Context, events <-chan fsnotify.Event, failure
 
 func (w *watcher) notice(event fsnotify.Event) {
 	path := filepath.Clean(event.Name)
-	wasFolder := w.folders.watched[path]
+	wasFolder := w.folders.has(path)
 	if event.Has(fsnotify.Remove | fsnotify.Rename) {
 		w.folders.forget(path)
 	}
-	if w.targets.concern(path) {
+	// A watch follows its folder, not its path. So it goes astray when the folder
+	// moves, or when another folder or link takes its place.
+	if wasFolder && event.Has(fsnotify.Rename|fsnotify.Create) {
+		w.rescan()
+	}
+	if w.targets.concern(path) || w.globs.concern(path, wasFolder) {
 		if w.touched != nil {
 			w.touched[path] = true
 		}
@@ -179,68 +205,74 @@ func (w *watcher) notice(event fsnotify.Event) {
 	}
 }
 
-// rescan recovers from lost events.
+// rescan has the next load watch and read everything again. It recovers from lost events and stray watches.
 func (w *watcher) rescan() {
-	w.folders.forgetAll()
 	w.touched = nil
-	w.sources.invalidate()
 	w.reload.extend()
 }
 
 // load watches what the resources now need, and then reads them. It returns
 // an event with no kind if nothing changed.
 func (w *watcher) load() (Event, error) {
+	if w.touched == nil {
+		w.folders.forgetAll()
+		w.sources.invalidate()
+	}
+	if next, ok := w.loadEdited(); ok {
+		event, settled, err := w.follow(next)
+		if settled || err != nil {
+			return event, err
+		}
+	}
 	if err := w.targets.watchLayers(w.opts.Loader.Project, w.folders); err != nil {
 		return Event{}, err
 	}
 	for {
-		snapshot := w.opts.Loader.Load()
-		var extra []string
-		if w.opts.Files != nil {
-			extra = w.opts.Files(snapshot)
+		event, settled, err := w.follow(w.state.stepTo(w.opts.Loader.Load()))
+		if settled || err != nil {
+			return event, err
 		}
-		// A script in a folder that was not watched may have changed since it was read.
-		added, err := w.targets.watchFiles(snapshot, extra, w.folders)
-		if err != nil {
-			return Event{}, err
-		}
-		if added {
-			continue
-		}
-		event := w.state.advance(snapshot, extra, w.targets.aliases(w.touched))
-		w.touched = map[string]bool{}
-		if w.opts.Sources != nil {
-			w.sources.update(snapshot, w.opts.Sources)
-		}
-		return event, nil
 	}
 }
 
-// burst times a run of events.
-type burst struct {
-	quiet time.Duration
-	timer *time.Timer
-	began time.Time
-}
-
-// due returns a channel that fires when the burst is over; nil if there is none.
-func (b *burst) due() <-chan time.Time {
-	if b.timer == nil {
-		return nil
+// loadEdited reads only the touched files, if that is enough.
+func (w *watcher) loadEdited() (step, bool) {
+	if w.touched == nil {
+		return step{}, false
 	}
-	return b.timer.C
-}
-
-// extend starts or prolongs the burst. It returns false once that is too late.
-func (b *burst) extend() bool {
-	if b.timer == nil {
-		b.timer, b.began = time.NewTimer(b.quiet), time.Now()
-	} else if time.Since(b.began) < longestWait {
-		b.timer.Reset(b.quiet)
-	} else {
-		return false
+	snapshot := w.opts.Loader.LoadEdited(slices.Collect(maps.Keys(w.touched)))
+	if snapshot == nil {
+		return step{}, false
 	}
-	return true
+	return w.state.editTo(snapshot)
 }
 
-func (b *burst) end() { b.timer = nil }
+// follow watches the files of a new snapshot, and returns its event. If that took a new
+// watch, settled is false and the caller must load again: a file in the newly watched
+// folder may have changed between the load and the watch.
+func (w *watcher) follow(next step) (event Event, settled bool, err error) {
+	var extra []string
+	if w.opts.Files != nil {
+		extra = w.opts.Files(next.snapshot)
+	}
+	added, err := w.targets.watchFiles(next, extra, w.folders)
+	if added || err != nil {
+		return Event{}, false, err
+	}
+	var cameOrWent []string
+	if w.opts.Globs != nil {
+		cameOrWent = w.globs.expand(w.opts.Globs(next.snapshot))
+	}
+	extra = slices.Concat(extra, w.globs.files())
+	touched := w.targets.aliases(w.touched)
+	event = w.state.advance(next, extra, touched)
+	event.addFiles(cameOrWent)
+	if event.Kind != "" || w.touched == nil {
+		event.Problem = w.globs.takeProblem()
+	}
+	w.touched = map[string]bool{}
+	if w.opts.Sources != nil {
+		w.sources.update(next.snapshot, w.opts.Sources)
+	}
+	return event, true, nil
+}

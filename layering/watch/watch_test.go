@@ -119,6 +119,21 @@ func TestEditorsSaves(t *testing.T) {
 	f.want("reloaded modified agent/a (cosmetic)")
 }
 
+func TestPromptFilesArePartOfTheAgent(t *testing.T) {
+	f := newFixture(t, a, agent("a", "0")+"files = ['AGENTS.md', 'docs/rules.md']\n", "AGENTS.md", "1")
+	f.opts.Loader.Catalog.ReadFile = func(name string) (file, text string, err error) {
+		data, err := os.ReadFile(f.abs(name))
+		return name, string(data), err
+	}
+	f.start(Run)
+	f.write("AGENTS.md", "2")
+	f.want("reloaded modified agent/a")
+	f.write("docs/rules.md", "1")
+	f.want("reloaded modified agent/a")
+	f.must(os.Remove(f.abs("AGENTS.md")))
+	f.want("reloaded modified agent/a")
+}
+
 func TestBrokenSaveKeepsTheLastGoodVersion(t *testing.T) {
 	f := newFixture(t, a, agent("a", "good"))
 	f.start(Run)
@@ -169,6 +184,20 @@ func TestFilesOutsideTheFolders(t *testing.T) {
 	f.write("config/ctx.toml", "")
 	f.must(os.Remove(f.abs(".ctx/config.toml")))
 	f.want("reloaded modified config/config deleted profile/p")
+}
+
+func TestASaveReachesEveryLinkToTheFile(t *testing.T) {
+	f := newFixture(t, "lib/server.js", "1", "bin/README", "")
+	links := []string{"bin/one.js", "bin/two.js"}
+	for _, link := range links {
+		if err := os.Symlink(f.abs("lib/server.js"), f.abs(link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	f.opts.Files = func(*layering.Snapshot) []string { return links }
+	f.start(Run)
+	f.write("lib/server.js", "2")
+	f.want("reloaded bin/one.js bin/two.js")
 }
 
 func markdown(snapshot *layering.Snapshot) []Source {
@@ -233,7 +262,7 @@ func TestOverflowRescans(t *testing.T) {
 	f.opts.Sources = markdown
 	failures := make(chan error, 1)
 	f.start(func(ctx context.Context, opts Options, handle func(Event)) error {
-		return newWatcher(opts, &recorder{limit: -1}, handle).run(ctx, nil, failures)
+		return newWatcher(opts, &recorder{limit: -1}, handle).run(ctx, inbox{failures: failures})
 	})
 	f.write(a, "# note\n"+agent("a", "s"))
 	failures <- fsnotify.ErrEventOverflow
@@ -244,15 +273,34 @@ func TestOverflowRescans(t *testing.T) {
 func TestWatchLimitIsExplained(t *testing.T) {
 	f := newFixture(t, a, agent("a", "s"), "1/2/3/4/5/6/7/8/9/x.md", "x")
 	f.opts.Sources = markdown
-	err := newWatcher(f.opts, &recorder{limit: 1}, nil).run(t.Context(), nil, nil)
+	err := newWatcher(f.opts, &recorder{limit: 1}, nil).run(t.Context(), inbox{})
 	if failure, ok := errors.AsType[*resources.Error](err); !ok || !strings.Contains(failure.Hint, "max_user_watches") {
 		t.Errorf("got %v", err)
 	}
 	// Documents past the limit do not stop the resources from reloading.
 	ready := f.start(func(ctx context.Context, opts Options, handle func(Event)) error {
-		return newWatcher(opts, &recorder{limit: 8}, handle).run(ctx, nil, nil)
+		return newWatcher(opts, &recorder{limit: 8}, handle).run(ctx, inbox{})
 	})
 	if ready.Problem == nil || !strings.Contains(ready.Problem.Hint, "max_user_watches") {
 		t.Errorf("got %v", ready.Problem)
+	}
+}
+
+func TestDocumentsStayWithinTheBudgetOfOpenFiles(t *testing.T) {
+	f := newFixture(t, a, agent("a", "s"), "few/x.md", "x", "many/1.md", "x", "many/2.md", "x", "many/3.md", "x")
+	f.opts.Sources = markdown
+	w := newWatcher(f.opts, &recorder{limit: -1}, nil)
+	w.folders.budget = 5
+	_, err := w.load()
+	f.must(err)
+	if !w.folders.has(f.abs("few")) || w.folders.has(f.abs("many")) || !w.folders.has(f.abs(".ctx/agents")) {
+		t.Errorf("it watches %v", w.folders.watched)
+	}
+	if problem := w.sources.takeProblem(); problem == nil || !strings.Contains(problem.Hint, "ulimit -n") {
+		t.Errorf("got %v", problem)
+	}
+	w.folders.forget(f.abs("few"))
+	if w.folders.spent != 0 {
+		t.Errorf("%d files are still counted", w.folders.spent)
 	}
 }
