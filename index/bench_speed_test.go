@@ -92,7 +92,7 @@ func median(times []time.Duration) float64 {
 }
 
 // BenchmarkGoSources compares with FTS5, which indexes the same files and is queried over
-// the same chunks. Targets: query/fts5 0.25, sync/fts5 3, sync-MiB 500, noop/sync 0.05,
+// the same chunks. Targets: query/fts5 0.25, sync/fts5 1.25, sync-MiB 400, noop/sync 0.05,
 // one-file-ms 50.
 func BenchmarkGoSources(b *testing.B) {
 	baseline, p := newFTS5(b), goSources(b)

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agt/agt/index/internal/connector"
+	"github.com/agt/agt/index/internal/shard"
 )
 
 // Config says what an index holds and how it ranks.
@@ -27,7 +28,7 @@ type Config struct {
 	BatchSize int
 }
 
-// Source is a folder or, with GitURL, a branch of a git repository.
+// Source is a folder; with GitURL, a branch of a git repository; or what a Scanner lists.
 type Source struct {
 	// Name is unique, such as "filesystem:project" or "git:docs".
 	Name string
@@ -47,6 +48,12 @@ type Source struct {
 	Skip []string
 	// Confine, if set, is an absolute folder that neither Root nor any symlink may lead out of.
 	Confine string
+	// Extractor, if set, reads documents such as PDFs. Without one they are skipped as binary.
+	Extractor Extractor
+	// Scanner, if set, lists the documents. Only Name, the globs and MaxFileBytes then apply.
+	Scanner Scanner
+	// ScannerID identifies the Scanner's settings. After it changes, the source is reported as out of date.
+	ScannerID string
 }
 
 // Chunking sizes the passages that documents are cut into. A token is four bytes.
@@ -100,14 +107,26 @@ func fill[T int | int64](n *T, fallback T) {
 }
 
 // Covers reports whether a change to a file or folder, which need not exist any more,
-// could change what the source holds. It is false for a git source.
+// could change what the source holds. It is false unless the source is a folder.
 func (s Source) Covers(absPath string) bool {
-	return s.GitURL == "" && s.filter().Validate() == nil && s.folder().Covers(absPath)
+	return s.isFolder() && s.filter().Validate() == nil && s.folder().Covers(absPath)
 }
 
+func (s Source) isFolder() bool { return s.GitURL == "" && s.Scanner == nil }
+
 func (s Source) filter() connector.Filter {
-	fill(&s.MaxFileBytes, 2<<20)
-	return connector.Filter{Include: s.Include, Exclude: s.Exclude, MaxBytes: min(s.MaxFileBytes, 1<<30)}
+	return connector.Filter{Include: s.Include, Exclude: s.Exclude, MaxBytes: s.maxBytes}
+}
+
+// maxBytes returns the size above which a file is skipped.
+func (s Source) maxBytes(path string) int64 {
+	switch {
+	case s.MaxFileBytes > 0:
+		return min(s.MaxFileBytes, 1<<30)
+	case s.extracts(path):
+		return s.Extractor.MaxBytes(path)
+	}
+	return 2 << 20
 }
 
 func (s Source) folder() connector.Folder {
@@ -124,7 +143,7 @@ func (s Source) git() connector.Git {
 // check finds the faults in a source's settings that show without a network.
 func (s Source) check() error {
 	err := s.filter().Validate()
-	if err == nil && s.GitURL == "" {
+	if err == nil && s.isFolder() {
 		_, err = s.folder().Resolve()
 	}
 	return err
@@ -133,9 +152,9 @@ func (s Source) check() error {
 // selection sums up the settings that choose the source's files.
 func (s Source) selection() string {
 	return digest(fmt.Sprintf("%#v", []any{
-		s.Root, strings.Join(s.Include, "\n"), strings.Join(s.Exclude, "\n"), s.filter().MaxBytes,
+		s.Root, strings.Join(s.Include, "\n"), strings.Join(s.Exclude, "\n"), s.MaxFileBytes, s.Extractor != nil,
 		s.FollowSymlinks, s.IgnoreGitignore, s.GitURL, s.GitBranch,
-	}))
+	}) + s.ScannerID)
 }
 
 func (c Chunking) key() string { return fmt.Sprintf("%d/%d", c.MaxTokens, c.OverlapTokens) }
@@ -146,7 +165,11 @@ func (s Source) documentID(path string) uuid.UUID {
 	return uuid.NewSHA1(uuid.NameSpaceURL, []byte("agt:"+s.Name+"\x00"+path))
 }
 
-func (s Source) link(revision, path string) string {
+func (s Source) link(revision string, doc shard.Doc) string {
+	path := doc.Path
+	if s.Scanner != nil {
+		return strings.Clone(doc.URL)
+	}
 	if s.GitURL != "" {
 		return s.git().Link(revision, path)
 	}

@@ -137,7 +137,7 @@ func TestDamageIsReportedAndRebuilt(t *testing.T) {
 			return os.WriteFile(path, []byte(strings.Repeat("\xf1", len(data))), 0o600)
 		},
 	}
-	for _, file := range []string{"manifest.json", "files-*", "shard-*/table", "shard-*/*.zap", "shard-*/root.bolt"} {
+	for _, file := range []string{"manifest.json", "files-*", "shard-*/table"} {
 		for name, damage := range damages {
 			t.Run(file+" "+name, func(t *testing.T) {
 				p := newProject(t, files{"a.txt": "needle"})

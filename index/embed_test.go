@@ -95,3 +95,19 @@ func TestBadVectorsAreRefused(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestIndexOfAnotherVersionIsRebuiltFromCachedVectors(t *testing.T) {
+	p := newProject(t, files{"a.md": "# Pets\n\ncat\n", "b.go": "func car() {}\n"})
+	model := &topics{}
+	p.cfg.Embedder = model
+	p.sync()
+	must(t, os.WriteFile(p.stored("manifest.json")[0], []byte(`{"format":2}`), 0o600))
+	if s := p.status(); !s.Outdated || s.Healthy {
+		t.Errorf("status = %+v", s)
+	}
+	model.batches = nil
+	p.wantSync(counts{2, 0, 0, 0, 0})
+	if s := p.status(); len(model.batches) > 0 || s.Outdated || !s.Healthy || len(p.stored("shard-*/table")) != 1 {
+		t.Errorf("embedded %q again; status = %+v; stored %q", model.batches, s, p.stored("*"))
+	}
+}

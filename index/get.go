@@ -55,7 +55,7 @@ func (x *Index) Get(ctx context.Context, id string, sources []string) (Document,
 }
 
 func (s *source) find(v *generation.View, id string) (shard.Doc, bool) {
-	ids := []uuid.UUID{s.documentID(path.Clean(filepath.ToSlash(id)))}
+	ids := []uuid.UUID{s.documentID(id), s.documentID(path.Clean(filepath.ToSlash(id)))}
 	if parsed, err := uuid.Parse(id); err == nil {
 		ids = append(ids, parsed)
 	}
@@ -74,6 +74,6 @@ func (s *source) describe(v *generation.View, doc shard.Doc) Document {
 	rel := strings.Clone(doc.Path)
 	return Document{
 		ID: uuid.UUID(doc.ID).String(), Title: strings.Clone(doc.Title), Source: s.Name, SourceID: rel,
-		SourceURL: s.link(v.Manifest.Revision, rel), UpdatedAt: doc.Updated,
+		SourceURL: s.link(v.Manifest.Revision, doc), UpdatedAt: doc.Updated,
 	}
 }

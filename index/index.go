@@ -27,7 +27,7 @@ var (
 	ErrEmbedding = errors.New("embedding failed")
 
 	// ErrNoEmbeddings means that semantic or hybrid search was asked for without an Embedder.
-	ErrNoEmbeddings = errors.New(`semantic and hybrid search need embeddings: set provider = "openai" or "ollama", and model, under [embedding] in config.toml, then run ` + "`agt sync`")
+	ErrNoEmbeddings = errors.New(`semantic and hybrid search need embeddings: set provider = "local", "openai" or "ollama", and model, under [embedding] in config.toml, then run ` + "`agt sync`")
 )
 
 // Index is a searchable copy of some sources. It is safe for concurrent use, and sees the

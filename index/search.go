@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agt/agt/index/internal/analysis"
+	"github.com/agt/agt/index/internal/chunk"
 	"github.com/agt/agt/index/internal/generation"
 	"github.com/agt/agt/index/internal/rank"
 )
@@ -44,8 +45,8 @@ type Query struct {
 // Result is a passage that matches a query.
 type Result struct {
 	ID string `json:"id"` // of the document
-	// Score is BM25 in keyword mode, the cosine in semantic mode, and from 0 to 1 in hybrid
-	// mode, before Retrieval.DocAgg combines those of a document's chunks.
+	// Score is the sum of the words' signals in keyword mode, the cosine in semantic mode, and from
+	// 0 to 1 in hybrid mode, before Retrieval.DocAgg combines those of a document's chunks.
 	Score    float64 `json:"score"`
 	Title    string  `json:"title"`
 	Source   string  `json:"source"`
@@ -53,6 +54,10 @@ type Result struct {
 	// StartLine and EndLine bound the passage. They count from 1, and both are included.
 	StartLine int `json:"start_line"`
 	EndLine   int `json:"end_line"`
+	// Location is the passage's part of a document, such as "page 3", "slide 2" or "sheet Budget".
+	Location string `json:"location,omitempty"`
+	// Symbol is the function or type that the passage is, or is part of, such as "Parser.parse".
+	Symbol string `json:"symbol,omitempty"`
 	// Snippet is the consecutive lines of the passage that match best, verbatim.
 	Snippet   string       `json:"snippet"`
 	UpdatedAt time.Time    `json:"updated_at"`
@@ -68,33 +73,6 @@ type Result struct {
 // Range is the bytes from Start up to End.
 type Range struct{ Start, End int }
 
-// Explanation breaks down a result's score.
-type Explanation struct {
-	Mode string `json:"mode"`
-	// Keyword and Vector are the passage's raw scores; 0 if that search did not put it forward.
-	Keyword float64 `json:"keyword"`
-	Vector  float64 `json:"vector"`
-	// KeywordNorm and VectorNorm are those scores, min-max normalised over the candidates.
-	KeywordNorm float64 `json:"keyword_norm"`
-	VectorNorm  float64 `json:"vector_norm"`
-	// Alpha is the weight of the vector score.
-	Alpha float64 `json:"alpha"`
-	// Terms add up to Keyword.
-	Terms []TermScore `json:"terms"`
-	// Chunks are the scores that make the result's by Retrieval.DocAgg, the passage's first.
-	Chunks []float64 `json:"chunks"`
-}
-
-// TermScore is what one word of the query adds to a keyword score.
-type TermScore struct {
-	Term    string  `json:"term"`
-	Score   float64 `json:"score"`
-	IDF     float64 `json:"idf"`
-	InText  int     `json:"in_text"`  // occurrences, in any form
-	InTitle int     `json:"in_title"` // occurrences in the title, headings and path
-	Exact   bool    `json:"exact"`    // whether any has the form that was typed
-}
-
 // Search returns the best passages, best first. The slice is never nil. Sources that have
 // never been synced have none.
 func (x *Index) Search(ctx context.Context, q Query) ([]Result, error) {
@@ -105,11 +83,11 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Result, error) {
 	}
 	err = read(sources, func(synced []*source, views []*generation.View) error {
 		s := search{Retrieval: x.cfg.Retrieval, index: x, query: q, corpus: rank.NewCorpus(views), words: analysis.Query(q.Text)}
-		s.matcher = analysis.NewMatcher(s.words)
 		if q.Keep != nil {
 			s.keep = func(p rank.Place) bool { return q.Keep(synced[p.Source].describe(views[p.Source], p.Shard.Doc(p.Doc))) }
 		}
 		groups, err := s.run(ctx)
+		s.prose, s.code = newMarker(s.words, s.keywords.IDF, false), newMarker(s.words, s.keywords.IDF, true)
 		for _, g := range groups {
 			results = append(results, s.result(g, synced, views))
 		}
@@ -146,9 +124,10 @@ type search struct {
 	query    Query
 	corpus   *rank.Corpus
 	words    []analysis.Word
-	matcher  *analysis.Matcher
 	keywords rank.Keywords
 	keep     func(rank.Place) bool
+
+	prose, code marker
 }
 
 func (s *search) run(ctx context.Context) (groups []rank.Group, err error) {
@@ -213,24 +192,17 @@ func (s *search) result(g rank.Group, sources []*source, views []*generation.Vie
 		ID: doc.ID, Score: g.Score, Title: doc.Title, Source: doc.Source, SourceID: doc.SourceID,
 		StartLine: int(p.StartLine), EndLine: int(p.EndLine), UpdatedAt: doc.UpdatedAt, SourceURL: doc.SourceURL,
 	}
-	text := p.Shard.Text(p.Chunk)
-	r.setSnippet(text, s.matcher.Find(text), s.words, s.keywords.IDF)
+	if stored := p.Shard.Doc(p.Doc); stored.Extracted {
+		r.Location = strings.Clone(chunk.Location(stored.Body, int(p.Start)))
+	}
+	r.Symbol = strings.Clone(p.Shard.Symbol(p.Chunk))
+	text, marker := p.Shard.Text(p.Chunk), s.prose
+	if p.IsCode() {
+		marker = s.code
+	}
+	r.setSnippet(text, marker.Find(text), marker.weights)
 	if s.query.Explain {
 		r.Explain = s.explain(g)
 	}
 	return r
-}
-
-func (s *search) explain(g rank.Group) *Explanation {
-	c := g.Best
-	e := &Explanation{
-		Mode: s.query.Mode, Keyword: c.Keyword.Raw, Vector: c.Vector.Raw, KeywordNorm: c.Keyword.Norm, VectorNorm: c.Vector.Norm,
-		Alpha: map[string]float64{modeSemantic: 1, modeHybrid: s.HybridAlpha}[s.query.Mode], Terms: []TermScore{}, Chunks: g.Scores,
-	}
-	if c.Keyword.Raw > 0 {
-		for _, p := range s.keywords.Parts[c.Chunk] {
-			e.Terms = append(e.Terms, TermScore{s.words[p.Word].Text, float64(p.Score), s.keywords.IDF[p.Word], p.Text(), p.Title(), p.Has(s.words[p.Word])})
-		}
-	}
-	return e
 }

@@ -86,8 +86,8 @@ func TestResultCitesTheMatchingLines(t *testing.T) {
 func TestRetrievalSettings(t *testing.T) {
 	p := newProject(t, files{
 		"many":  strings.Repeat("pear plum fig lime date\n", 4),
-		"one":   "pear pear plum fig lime\n",
-		"mixed": "pear pear pear fig lime\npear a b c d e f g h j k l\n",
+		"one":   "pear pear pear plum fig\n",
+		"mixed": "pear pear pear pear fig\npear a b c d e f g h j k l\n",
 	})
 	p.cfg.Chunking = index.Chunking{MaxTokens: 7}
 	p.sync()
@@ -103,7 +103,7 @@ func TestRetrievalSettings(t *testing.T) {
 		{settings: index.Retrieval{CandidateKeyword: 2}, limit: math.MaxInt, want: "mixed one many"},
 		{settings: index.Retrieval{DocAgg: "sum"}, want: "many mixed one"},
 		{settings: index.Retrieval{DocAgg: "avg"}, want: "one mixed many"},
-		{settings: index.Retrieval{GroupBy: "chunk"}, want: "mixed one many many many mixed"},
+		{settings: index.Retrieval{GroupBy: "chunk"}, want: "mixed one mixed many many many"},
 		{settings: index.Retrieval{GroupBy: "chunk", MaxChunksPerDoc: 1}, want: "mixed one many"},
 	} {
 		p.cfg.Retrieval = c.settings

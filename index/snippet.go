@@ -12,11 +12,32 @@ const (
 	snippetBytes = 480
 )
 
-// setSnippet picks the lines of a passage that hold the most of a query. Rare words count
-// for more, if idf is known.
-func (r *Result) setSnippet(text string, matches []analysis.Match, words []analysis.Word, idf []float64) {
+// marker finds the words of a query that a snippet should show.
+type marker struct {
+	*analysis.Matcher
+	weights []float64 // by the word of a match
+}
+
+// newMarker returns the marker for prose or for code. Rare words count for more, if idf is known.
+func newMarker(query []analysis.Word, idf []float64, forCode bool) marker {
+	var words []analysis.Word
+	var weights []float64
+	for i, w := range query {
+		weight := w.Weight
+		if idf != nil {
+			weight *= idf[i]
+		}
+		if weight > 0 && (forCode || w.Origin != analysis.Shortened) {
+			words, weights = append(words, w), append(weights, weight)
+		}
+	}
+	return marker{analysis.NewMatcher(words), weights}
+}
+
+// setSnippet picks the lines of a passage that hold the most of a query.
+func (r *Result) setSnippet(text string, matches []analysis.Match, weights []float64) {
 	start, best := 0, 0.0
-	seen := make([]int, len(words))
+	seen := make([]int, len(weights))
 	for i, tried := 0, -1; i < len(matches); i++ {
 		from := snippetStart(text, matches[i].Start)
 		if from == tried {
@@ -29,13 +50,9 @@ func (r *Result) setSnippet(text string, matches []analysis.Match, words []analy
 			if m.Start >= end {
 				break
 			}
-			weight := words[m.Word].Weight
-			if idf != nil {
-				weight *= idf[m.Word]
-			}
 			// Repeats, and later lines, add less and less.
 			line := strings.Count(text[from:m.Start], "\n")
-			score += weight / float64((1+4*seen[m.Word])*(1+4*seen[m.Word])) * (1 - 0.01*float64(line))
+			score += weights[m.Word] / float64((1+4*seen[m.Word])*(1+4*seen[m.Word])) * (1 - 0.01*float64(line))
 			seen[m.Word]++
 		}
 		if score > best {

@@ -21,6 +21,8 @@ type SourceStatus struct {
 	Problem   string    `json:"problem,omitempty"` // what is wrong, and what to do
 	// Unembedded says that Problem is only that some embeddings are missing.
 	Unembedded bool `json:"-"`
+	// Outdated says that another version of agt wrote the index, which a sync replaces.
+	Outdated bool `json:"-"`
 }
 
 // Sources describes every configured source. It uses no network.
@@ -46,7 +48,7 @@ func (x *Index) status(s *source) SourceStatus {
 		m, err = dir.Read()
 		damaged = m.Files == checked
 	}
-	status := SourceStatus{Name: s.Name}
+	status := SourceStatus{Name: s.Name, Outdated: errors.Is(err, generation.ErrFormat)}
 	for _, sh := range m.Shards {
 		status.Documents += sh.Docs - len(sh.Dead)
 		status.Chunks += sh.Chunks
@@ -60,7 +62,7 @@ func (x *Index) status(s *source) SourceStatus {
 		status.Problem = invalid.Error()
 	case errors.Is(err, fs.ErrNotExist):
 		status.Problem = "never synced: run `agt sync`"
-	case errors.Is(err, generation.ErrFormat):
+	case status.Outdated:
 		status.Problem = "another version of agt wrote its index: run `agt sync`"
 	case err != nil || damaged:
 		status.Problem = "its index is damaged: run `agt sync`"

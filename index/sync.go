@@ -29,8 +29,8 @@ type SyncOptions struct {
 // Progress is how far a sync has come.
 type Progress struct {
 	Source string
-	// Stage is "waiting" (for another sync), "fetching" (a repository), "indexing"
-	// (counted in files) or "embedding" (counted in chunks).
+	// Stage is "waiting" (for another sync), "fetching" (a repository or a listing), "indexing"
+	// (counted in files), "embedding" (counted in chunks) or "downloading" (a model's file, counted in bytes).
 	Stage string
 	// Total is 0 while it is not known.
 	Done, Total int

@@ -46,9 +46,10 @@ func newUpdate(s *source, chunking Chunking, opts SyncOptions) *update {
 	}
 	u.next = generation.Manifest{
 		Format: generation.Format, Chunking: chunking.key(), Selection: s.selection(),
-		Files: u.last.Files, FilesSum: u.last.FilesSum,
+		Files: u.last.Files, FilesSum: u.last.FilesSum, Extracts: s.Extractor != nil,
 	}
-	if opts.Full || err != nil || u.last.Chunking != u.next.Chunking {
+	u.opts.Full = opts.Full || u.last.Extracts != u.next.Extracts
+	if u.opts.Full || err != nil || u.last.Chunking != u.next.Chunking {
 		return u
 	}
 	for _, sh := range u.last.Shards {
@@ -93,15 +94,19 @@ func (u *update) run(ctx context.Context) error {
 }
 
 func (u *update) walk(ctx context.Context) (err error) {
+	if u.source.Scanner != nil {
+		return u.scan(ctx)
+	}
+	visit := func(e connector.Entry) error { return u.visit(ctx, e) }
 	if u.source.GitURL == "" {
-		return u.source.folder().Walk(ctx, u.visit)
+		return u.source.folder().Walk(ctx, visit)
 	}
 	u.opts.Progress(Progress{Source: u.source.Name, Stage: "fetching"})
 	repo := u.source.git()
 	if u.next.Revision, err = repo.Head(ctx); err != nil {
 		return err
 	}
-	if !u.changed && !u.opts.Full && u.next.Revision == u.last.Revision &&
+	if !u.changed && !u.opts.Full && !u.last.Unfinished && u.next.Revision == u.last.Revision &&
 		u.next.Selection == u.last.Selection && len(u.next.Shards) == len(u.last.Shards) {
 		for _, path := range slices.Sorted(maps.Keys(u.known)) {
 			u.keep(*u.known[path])
@@ -114,10 +119,10 @@ func (u *update) walk(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return repo.Walk(ctx, scratch, u.visit)
+	return repo.Walk(ctx, scratch, visit)
 }
 
-func (u *update) visit(e connector.Entry) error {
+func (u *update) visit(ctx context.Context, e connector.Entry) error {
 	u.opts.Progress(Progress{Source: u.source.Name, Stage: "indexing", Done: len(u.files) + 1})
 	old := u.known[e.Path]
 	indexed := old != nil && u.intact[old.Shard]
@@ -136,14 +141,22 @@ func (u *update) visit(e connector.Entry) error {
 		u.keep(generation.File{Path: e.Path, Skip: connector.Unreadable(err)})
 		return nil
 	}
+	if u.source.extracts(e.Path) {
+		return u.visitDocument(ctx, e, data)
+	}
+	return u.visitText(e, data)
+}
+
+func (u *update) visitText(e connector.Entry, data []byte) error {
 	text, lossy, ok := connector.Decode(data)
 	if !ok {
 		u.keep(generation.File{Path: e.Path, Stamp: e.Stamp, Skip: "binary, or UTF-16 without a byte-order mark"})
 		return nil
 	}
-	sum := sha256.Sum256([]byte(text))
+	sum := sha256.Sum256([]byte(text + e.Label))
 	hash := string(sum[:16])
-	if indexed && old.Hash == hash {
+	old := u.known[e.Path]
+	if old != nil && u.intact[old.Shard] && old.Hash == hash {
 		touched := *old
 		touched.Stamp = e.Stamp
 		u.keep(touched)
@@ -152,7 +165,7 @@ func (u *update) visit(e connector.Entry) error {
 	if lossy {
 		u.report.Warnings = append(u.report.Warnings, FileNote{u.source.Name, e.Path, "not UTF-8, so some characters were lost: save it as UTF-8"})
 	}
-	return u.index(e, text, hash)
+	return u.index(e, shard.Input{Body: text}, hash)
 }
 
 // keep records a file that needs no indexing: a skipped one, or an unchanged one.
@@ -172,7 +185,7 @@ func (u *update) keep(f generation.File) {
 	}
 }
 
-func (u *update) index(e connector.Entry, text, hash string) error {
+func (u *update) index(e connector.Entry, doc shard.Input, hash string) error {
 	if old := u.known[e.Path]; old != nil && old.Skip == "" {
 		u.report.Updated++
 	} else {
@@ -184,5 +197,7 @@ func (u *update) index(e connector.Entry, text, hash string) error {
 	if u.opts.DryRun {
 		return nil
 	}
-	return u.builder.Add(len(u.files)-1, shard.Input{ID: u.source.documentID(e.Path), Path: e.Path, Body: text, Updated: e.ModTime})
+	doc.ID = u.source.documentID(e.Path)
+	doc.Path, doc.Title, doc.URL, doc.Updated = e.Path, e.Title, e.URL, e.ModTime
+	return u.builder.Add(len(u.files)-1, doc)
 }

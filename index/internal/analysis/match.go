@@ -13,7 +13,7 @@ type Match struct{ Start, End, Word int }
 // Matcher finds a query's words in texts. It is not safe for concurrent use.
 type Matcher struct {
 	query    []Word
-	roots    [][]byte       // by query word, how all its forms begin
+	roots    [][]byte       // every form of a query word begins with one
 	known    map[string]int // the query word that a folded word is a form of, or -1
 	squeezed []byte
 	folded   []byte
@@ -26,6 +26,15 @@ func NewMatcher(query []Word) *Matcher {
 	for _, w := range query {
 		m.roots = append(m.roots, []byte(root(w.Stem)))
 	}
+	// A root that begins with another adds nothing.
+	slices.SortFunc(m.roots, bytes.Compare)
+	needed := m.roots[:0]
+	for _, r := range m.roots {
+		if len(needed) == 0 || !bytes.HasPrefix(r, needed[len(needed)-1]) {
+			needed = append(needed, r)
+		}
+	}
+	m.roots = needed
 	return m
 }
 

@@ -17,13 +17,13 @@ func TestEveryFormBeginsWithTheRootOfItsStem(t *testing.T) {
 
 func TestTallyCountsStopAtTheirLimits(t *testing.T) {
 	c := NewCounter()
-	c.AddText(strings.Repeat("the runs ", 300))
+	length := c.AddText(strings.Repeat("the runs ", 300))
 	c.AddTitle(strings.Repeat("Running ", 10))
 	tallies := map[string]Tally{}
-	length := c.Drain(func(stem string, tally Tally) { tallies[stem] = tally })
+	c.Drain(func(stem Stem, tally Tally) { tallies[c.Text(stem)] = tally })
 	run := tallies["run"]
 	if length != 300 || run.Text() != maxText || run.Title() != maxTitle ||
-		!run.Has(Query("runs")[0]) || !run.Has(Query("running")[0]) || run.Has(Query("run")[0]) {
+		!run.Has(&Query("runs")[0]) || !run.Has(&Query("running")[0]) || run.Has(&Query("run")[0]) {
 		t.Errorf("length %d, tally %b", length, run)
 	}
 }

@@ -24,7 +24,10 @@ const (
 	mark
 )
 
-const softHyphen = '\u00ad'
+const (
+	softHyphen = '\u00ad'
+	escape     = '\x1b'
+)
 
 // maxToken is the longest token that is split into parts. Longer ones are encoded data.
 const maxToken = 128
@@ -44,6 +47,12 @@ func classAt(s string, i int) (class, int) {
 	}
 	r, size := utf8.DecodeRuneInString(s[i:])
 	return classOf(r), size
+}
+
+// isAlphanumeric tests a byte against the set of ASCII letters and digits, without a branch.
+func isAlphanumeric(c byte) bool {
+	const digits, letters = (1<<10 - 1) << '0', (1<<26-1)<<('A'-64) | (1<<26-1)<<('a'-64)
+	return (uint64(digits)>>c|uint64(letters)>>(c-64))&1 != 0
 }
 
 func classOf(r rune) class {
@@ -66,6 +75,14 @@ func classOf(r rune) class {
 // nextToken finds the first token at or after from. At the end of s, start == end.
 func nextToken(s string, from int) (start, end int, isDense bool) {
 	for start = from; start < len(s); {
+		// Most text is ASCII, which needs no more than this.
+		switch c := s[start]; {
+		case isAlphanumeric(c):
+			return start, tokenEnd(s, start), false
+		case c < utf8.RuneSelf && c != escape:
+			start++
+			continue
+		}
 		switch c, size := classAt(s, start); c {
 		case dense:
 			return start, denseEnd(s, start), true
@@ -90,10 +107,13 @@ func colourCodeLength(s string) int {
 func tokenEnd(s string, i int) int {
 	end := i
 	for i < len(s) {
-		if s[i]-'a' < 26 {
+		if isAlphanumeric(s[i]) {
 			i++
 			end = i
 			continue
+		}
+		if s[i] < utf8.RuneSelf && s[i] != '_' && s[i] != '-' {
+			break
 		}
 		c, size := classAt(s, i)
 		if c == other || c == dense || (s[i] == '-' && i > end) {

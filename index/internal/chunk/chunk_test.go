@@ -47,12 +47,16 @@ func TestChunksFitAndLoseNothing(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
-	pieces := rapid.SampledFrom([]string{"word ", "é", "漢字漢字漢字", "\n", "\n\n", "\n# ", "\n```\n", "\n---\n", "  "})
+	pieces := rapid.SampledFrom([]string{
+		"word ", "é", "漢字漢字漢字", "\n", "\n\n", "\n# ", "\n```\n", "\n---\n", "  ",
+		"\nfunc f() {", "\nclass A ", "\n}", "// ", "/*", "*/", "`", "\n@a(", "int f(", ") {", "\ntypedef struct {", "const (", "\t",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 0, 200).Draw(t, "text"), "")
 		size := rapid.IntRange(1, 40).Draw(t, "size")
+		name := rapid.SampledFrom([]string{"a.md", "a.go", "a.c", "a.ts", "a.py", "a.hs", "a.clj"}).Draw(t, "name")
 		covered := 0
-		for _, c := range Split("a.md", text, size, rapid.IntRange(0, 40).Draw(t, "overlap")) {
+		for _, c := range Split(name, text, size, rapid.IntRange(0, 40).Draw(t, "overlap")) {
 			if c.End-c.Start > size*bytesPerToken || !utf8.ValidString(text[c.Start:c.End]) ||
 				c.StartLine != 1+strings.Count(text[:c.Start], "\n") || c.EndLine != 1+strings.Count(text[:c.End], "\n") ||
 				strings.TrimSpace(text[min(covered, c.Start):c.Start]) != "" {

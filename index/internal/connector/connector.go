@@ -21,12 +21,17 @@ type Entry struct {
 	Stamp   uint64 // changes whenever the content may have; 0 means it cannot be told
 	ModTime time.Time
 	Read    func() ([]byte, error) // valid until the visit returns
+
+	// Only a scanner's items have these.
+	Title, URL string
+	Label      string // all that is said about the item; when it changes, the same text is indexed again
 }
 
 // Filter selects files.
 type Filter struct {
 	Include, Exclude []string
-	MaxBytes         int64
+	// MaxBytes returns the size above which a file is skipped.
+	MaxBytes func(rel string) int64
 }
 
 // Validate reports the first malformed glob.
@@ -39,6 +44,14 @@ func (f Filter) Validate() error {
 		}
 	}
 	return nil
+}
+
+// Admit applies the filter to an entry of a flat listing, whose content has size bytes.
+func (f Filter) Admit(e Entry, size int64) (_ Entry, selected bool) {
+	if size > f.MaxBytes(e.Path) {
+		e = Entry{Path: e.Path, Skip: f.tooLarge(e.Path)}
+	}
+	return e, f.reaches(e.Path) && f.Selects(e.Path)
 }
 
 // Selects reports whether a file passes the globs, given that its folders do.
@@ -73,8 +86,8 @@ func (f Filter) reaches(rel string) bool {
 	return true
 }
 
-func (f Filter) tooLarge() string {
-	return fmt.Sprintf("larger than max_file_bytes (%d)", f.MaxBytes)
+func (f Filter) tooLarge(rel string) string {
+	return fmt.Sprintf("larger than max_file_bytes (%d)", f.MaxBytes(rel))
 }
 
 func clean(glob string) string { return strings.TrimSuffix(strings.TrimPrefix(glob, "./"), "/") }

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agt/agt/internal/gitignore"
+	"github.com/agt/agt/layering/gitignore"
 )
 
 // Folder is a source on disk. Its paths are absolute.
@@ -181,16 +181,16 @@ func (w *walker) file(abs, rel string) error {
 		return w.visit(Entry{Path: rel, Skip: Unreadable(err)})
 	case !info.Mode().IsRegular():
 		return w.visit(Entry{Path: rel, Skip: "not a regular file"})
-	case info.Size() > w.MaxBytes:
-		return w.visit(Entry{Path: rel, Skip: w.tooLarge()})
+	case info.Size() > w.MaxBytes(rel):
+		return w.visit(Entry{Path: rel, Skip: w.tooLarge(rel)})
 	}
 	return w.visit(Entry{Path: rel, Stamp: stamp(info), ModTime: info.ModTime(), Read: func() ([]byte, error) {
-		return w.read(abs, info.Size())
+		return w.read(abs, rel, info.Size())
 	}})
 }
 
 // read holds to the walk's decisions even if the file was swapped for something else since.
-func (w *walker) read(abs string, size int64) ([]byte, error) {
+func (w *walker) read(abs, rel string, size int64) ([]byte, error) {
 	top := w.Root
 	if !within(top, abs) {
 		if top = w.Confine; top == "" {
@@ -208,7 +208,7 @@ func (w *walker) read(abs string, size int64) ([]byte, error) {
 	}
 	defer f.Close()
 	buf := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err = buf.ReadFrom(io.LimitReader(f, w.MaxBytes))
+	_, err = buf.ReadFrom(io.LimitReader(f, w.MaxBytes(rel)))
 	return buf.Bytes(), err
 }
 

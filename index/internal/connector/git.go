@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -25,6 +26,8 @@ import (
 const (
 	listTimeout  = time.Minute
 	cloneTimeout = 30 * time.Minute
+	// maxCloneBytes bounds the download of one commit with all its files, packed.
+	maxCloneBytes = 4 << 30
 )
 
 // Git is the newest commit of a repository's branch.
@@ -33,6 +36,9 @@ type Git struct {
 	URL    string
 	Branch string // empty means the default branch
 	Root   string // a folder within the repository
+
+	// cloneLimit, unless it is zero, takes the place of maxCloneBytes.
+	cloneLimit int64
 }
 
 // Head returns the commit that the branch points at, without fetching it.
@@ -129,8 +135,8 @@ func (g Git) entry(repo *git.Repository, name string, file object.TreeEntry, whe
 		return Entry{Path: name, Skip: Unreadable(err)}
 	case file.Mode == filemode.Symlink:
 		return Entry{Path: name, Skip: "a symlink"}
-	case size > g.MaxBytes:
-		return Entry{Path: name, Skip: g.tooLarge()}
+	case size > g.MaxBytes(name):
+		return Entry{Path: name, Skip: g.tooLarge(name)}
 	}
 	return Entry{Path: name, Stamp: binary.BigEndian.Uint64(file.Hash[:]), ModTime: when, Read: func() ([]byte, error) {
 		blob, err := repo.BlobObject(file.Hash)
@@ -158,7 +164,8 @@ func (g Git) open(ctx context.Context, scratch string) (*git.Repository, error) 
 		return nil, err
 	}
 	const fetched = "refs/heads/fetched"
-	err = git.NewRemote(repo.Storer, &config.RemoteConfig{Name: "origin", URLs: []string{g.URL}}).FetchContext(ctx, &git.FetchOptions{
+	storage := boundedStorage{Storer: repo.Storer, limit: cmp.Or(g.cloneLimit, maxCloneBytes)}
+	err = git.NewRemote(storage, &config.RemoteConfig{Name: "origin", URLs: []string{g.URL}}).FetchContext(ctx, &git.FetchOptions{
 		RefSpecs: []config.RefSpec{config.RefSpec("+" + g.reference() + ":" + fetched)}, Depth: 1, Tags: git.NoTags,
 	})
 	if err != nil || g.reference() == fetched {
@@ -210,6 +217,10 @@ func (g Git) publicURL() string { return strings.Replace(g.URL, g.credentials(),
 func (g Git) failed(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return context.Canceled
+	}
+	if errors.Is(err, errPackTooLarge) {
+		return fmt.Errorf("one commit of %s is larger than the limit of %d GiB: clone it yourself, and give the clone's folder as the url",
+			g.publicURL(), maxCloneBytes>>30)
 	}
 	text := err.Error()
 	for secret := range strings.SplitSeq(strings.TrimSuffix(g.credentials(), "@"), ":") {

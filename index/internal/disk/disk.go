@@ -6,25 +6,16 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
-	"time"
 	"unsafe"
 
 	"github.com/blevesearch/mmap-go"
-)
 
-// Write creates a file and flushes it to storage.
-func Write(path string, data []byte) error {
-	return write(path, os.O_TRUNC, 0, data)
-}
+	"github.com/agt/agt/layering/atomicfile"
+)
 
 // WriteAt writes into a file, creating it if need be, and flushes it to storage.
 func WriteAt(path string, offset int64, data []byte) error {
-	return write(path, 0, offset, data)
-}
-
-func write(path string, flag int, offset int64, data []byte) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, 0o600)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -32,21 +23,11 @@ func write(path string, flag int, offset int64, data []byte) error {
 	return errors.Join(err, f.Sync(), f.Close())
 }
 
-// Replace swaps in a file's new content in one step. Writers of a path must take turns.
+// Replace swaps in a file's new content in one step. The files beside it are
+// made durable first, because the new content may name them.
 func Replace(path string, data []byte) error {
-	next := path + ".next"
-	if err := Write(next, data); err != nil {
-		return err
-	}
 	SyncDir(filepath.Dir(path))
-	err := os.Rename(next, path)
-	// Windows refuses to replace a file during the instant that a reader has it open.
-	for try := 0; err != nil && runtime.GOOS == "windows" && try < 100; try++ {
-		time.Sleep(10 * time.Millisecond)
-		err = os.Rename(next, path)
-	}
-	SyncDir(filepath.Dir(path))
-	return err
+	return atomicfile.Write(path, data, 0o600)
 }
 
 // SyncDir flushes a folder's entries, on the systems that can.

@@ -91,7 +91,7 @@ func (b *Builder) flush() {
 // large as the last batch. Sizes thus at least double from one small shard to the next: they
 // stay few, and a small change seldom rewrites much.
 func (b *Builder) Finish(old []Shard, files []File) ([]Shard, error) {
-	old = Tally(old, files)
+	old = tally(old, files)
 	slices.SortStableFunc(old, func(x, y Shard) int { return cmp.Compare(x.weight(), y.weight()) })
 	for _, s := range old {
 		small := s.weight() <= 2*b.open.weight && s.weight()+b.open.weight < b.capacity()
@@ -127,8 +127,9 @@ func (b *Builder) absorb(s Shard, files []File) error {
 		if f.Shard != s.Name {
 			continue
 		}
-		doc := opened.Doc(uint32(f.Doc)).Input
+		doc := opened.Doc(uint32(f.Doc))
 		doc.Path, doc.Body = f.Path, strings.Clone(doc.Body)
+		doc.Title, doc.URL = strings.Clone(doc.Title), strings.Clone(doc.URL)
 		if err := b.Add(i, doc); err != nil {
 			return err
 		}

@@ -28,7 +28,7 @@ import (
 
 // Format is the version of everything stored, including how text is chunked and analysed.
 // An index of another format is rebuilt.
-const Format = 2
+const Format = 6
 
 const manifestFile = "manifest.json"
 
@@ -42,6 +42,9 @@ type Manifest struct {
 	FilesSum  uint32  `json:"files_sum"`
 	Shards    []Shard `json:"shards"`
 	Problem   string  `json:"problem,omitempty"` // why the last sync failed
+
+	Extracts   bool `json:"extracts,omitempty"`   // whether documents such as PDFs were read
+	Unfinished bool `json:"unfinished,omitempty"` // whether one of them is to be tried again
 }
 
 // Shard is a shard's part in a generation. Its size counts live documents only.
@@ -61,7 +64,7 @@ func (s Shard) RowsFile() string { return s.Name + "." + s.Cache }
 type File struct {
 	Path  string
 	Stamp uint64
-	Hash  string // of its text
+	Hash  string // of its text, or of its bytes if the text is extracted
 	Skip  string // why it is not indexed, if it is not
 	Shard string
 	Doc   int
@@ -188,17 +191,17 @@ func (d Dir) ReadFiles(m Manifest) ([]File, error) {
 // WriteFiles stores files as those of m, and brings its shards into line with them: a
 // document that no file names is dead, and a shard with no live document is dropped.
 func (d Dir) WriteFiles(m *Manifest, files []File) error {
-	m.Shards = Tally(m.Shards, files)
+	m.Shards = tally(m.Shards, files)
 	var buf bytes.Buffer
 	if err := gob.NewEncoder(&buf).Encode(files); err != nil {
 		return err
 	}
 	m.Files, m.FilesSum = NewName("files"), crc32.ChecksumIEEE(buf.Bytes())
-	return disk.Write(d.Path(m.Files), buf.Bytes())
+	return disk.Replace(d.Path(m.Files), buf.Bytes())
 }
 
-// Tally returns the shards that hold any of files, with their sizes and dead documents.
-func Tally(shards []Shard, files []File) []Shard {
+// tally returns the shards that hold any of files, with their sizes and dead documents.
+func tally(shards []Shard, files []File) []Shard {
 	type tally struct {
 		size shard.Size
 		live []bool

@@ -3,6 +3,7 @@ package rank
 
 import (
 	"cmp"
+	"iter"
 	"sort"
 	"strings"
 	"time"
@@ -12,21 +13,23 @@ import (
 	"github.com/agt/agt/index/internal/vector"
 )
 
-// Corpus is what one search looks at. It numbers the chunks of all its shards in one row.
+// Corpus is what one search looks at. It numbers the chunks of all its shards in one row, and
+// likewise their documents.
 type Corpus struct {
-	parts []part
-	total int        // chunks, dead ones included
-	live  shard.Size // of the live ones
+	parts                  []part
+	totalChunks, totalDocs int        // dead ones included
+	live                   shard.Size // of the live documents
+	liveDocs               int
 	// unembedded says that some shard has text and no vectors.
 	unembedded bool
 }
 
 type part struct {
 	*shard.Shard
-	source  int
-	first   int // the number of its first chunk
-	vectors *vector.Table
-	rows    []int32
+	source               int
+	firstChunk, firstDoc int
+	vectors              *vector.Table
+	rows                 []int32
 }
 
 // NewCorpus joins views, one for each source.
@@ -34,10 +37,13 @@ func NewCorpus(views []*generation.View) *Corpus {
 	c := &Corpus{}
 	for source, v := range views {
 		for i, s := range v.Shards {
-			c.parts = append(c.parts, part{s, source, c.total, v.Vectors, v.Rows[i]})
-			c.total += len(s.Chunks)
-			c.unembedded = c.unembedded || v.Rows[i] == nil && v.Manifest.Shards[i].Words > 0
-			c.live.Add(v.Manifest.Shards[i].Size)
+			listed := v.Manifest.Shards[i]
+			c.parts = append(c.parts, part{s, source, c.totalChunks, c.totalDocs, v.Vectors, v.Rows[i]})
+			c.totalChunks += len(s.Chunks)
+			c.totalDocs += len(s.Docs)
+			c.unembedded = c.unembedded || v.Rows[i] == nil && listed.Words > 0
+			c.live.Add(listed.Size)
+			c.liveDocs += listed.Docs - len(listed.Dead)
 		}
 	}
 	return c
@@ -62,10 +68,17 @@ type DocKey struct {
 // Key returns the identity of the chunk's document.
 func (p Place) Key() DocKey { return DocKey{p.Shard, p.Doc} }
 
+// IsCode reports whether the chunk's document is code.
+func (p Place) IsCode() bool { return p.Shard.Docs[p.Doc].Code }
+
 // Place locates a chunk by its number.
 func (c *Corpus) Place(chunk int32) Place {
-	p := &c.parts[sort.Search(len(c.parts), func(i int) bool { return c.parts[i].first > int(chunk) })-1]
-	return Place{p.Chunks[int(chunk)-p.first], p.Shard, p.source}
+	p := c.partOf(chunk)
+	return Place{p.Chunks[int(chunk)-p.firstChunk], p.Shard, p.source}
+}
+
+func (c *Corpus) partOf(chunk int32) *part {
+	return &c.parts[sort.Search(len(c.parts), func(i int) bool { return c.parts[i].firstChunk > int(chunk) })-1]
 }
 
 // Compare orders chunks by source, path and position, so that ties do not depend on the
@@ -93,26 +106,40 @@ type Cut struct {
 	Keep func(Place) bool
 }
 
+func (cut Cut) allows(p Place) bool {
+	isRecent := cut.Since.IsZero() || !p.Shard.Doc(p.Doc).Updated.Before(cut.Since.Truncate(time.Second))
+	return isRecent && (cut.Keep == nil || cut.Keep(p))
+}
+
 // top returns the best hits, best first. It filters before it counts, so that neither old
-// documents nor one long one can crowd out the rest. It turns hits into a heap.
+// documents nor one long one can crowd out the rest.
 func (c *Corpus) top(hits []Hit, cut Cut) []Hit {
-	for i := len(hits)/2 - 1; i >= 0; i-- {
-		c.sink(hits, i)
-	}
 	var top []Hit
 	taken := map[DocKey]int{}
-	since := cut.Since.Truncate(time.Second)
-	for len(hits) > 0 && len(top) < cut.Count {
-		hit := hits[0]
-		hits[0], hits = hits[len(hits)-1], hits[:len(hits)-1]
-		c.sink(hits, 0)
+	for hit := range c.bestFirst(hits) {
+		if len(top) == cut.Count {
+			break
+		}
 		p := c.Place(hit.Chunk)
-		if taken[p.Key()] < cut.PerDoc && !p.Shard.Doc(p.Doc).Updated.Before(since) && (cut.Keep == nil || cut.Keep(p)) {
+		if taken[p.Key()] < cut.PerDoc && cut.allows(p) {
 			taken[p.Key()]++
 			top = append(top, hit)
 		}
 	}
 	return top
+}
+
+// bestFirst yields hits in order, sorting no more of them than are taken. It overwrites hits.
+func (c *Corpus) bestFirst(hits []Hit) iter.Seq[Hit] {
+	return func(yield func(Hit) bool) {
+		for i := len(hits)/2 - 1; i >= 0; i-- {
+			c.sink(hits, i)
+		}
+		for len(hits) > 0 && yield(hits[0]) {
+			hits[0], hits = hits[len(hits)-1], hits[:len(hits)-1]
+			c.sink(hits, 0)
+		}
+	}
 }
 
 // sink restores a heap below i. container/heap does the same through an interface, which

@@ -28,7 +28,7 @@ func (c *Corpus) Semantic(query []float32, cut Cut) ([]Hit, error) {
 		}
 		for i, row := range p.rows {
 			if row != vector.None && p.Live(p.Chunks[i].Doc) {
-				hits = append(hits, Hit{int32(p.first + i), p.vectors.Cosine(row, query)})
+				hits = append(hits, Hit{int32(p.firstChunk + i), p.vectors.Cosine(row, query)})
 			}
 		}
 	}

@@ -1,92 +1,86 @@
 package shard
 
 import (
-	"errors"
-	"sync"
-
-	"github.com/blevesearch/bleve/v2/index/scorch"
-	index "github.com/blevesearch/bleve_index_api"
-	segment "github.com/blevesearch/scorch_segment_api/v2"
+	"iter"
 
 	"github.com/agt/agt/index/internal/analysis"
 )
 
-// Posting is a chunk that has a stem.
-type Posting struct {
-	Chunk int32
-	Words uint32 // the chunk's length
+// Summary is what ranking a document needs to know of a stem in it.
+type Summary struct {
+	Label  analysis.Tally // of its title and path
+	Count  uint32         // occurrences in its text
+	Places uint32         // how many of its chunks have the stem
+	// Best is at least as good as any of those chunks: it has every bit of their tallies, and
+	// the length of the shortest.
+	Best Occurrence
+}
+
+// Occurrence is what ranking a chunk needs to know of a stem in it.
+type Occurrence struct {
 	Tally analysis.Tally
+	Words uint32 // the chunk's length
 }
 
-// AppendPostings appends the live chunks that have a stem, numbering chunks from first.
-func (s *Shard) AppendPostings(dst []Posting, stem string, first int32) (_ []Posting, err error) {
-	c, ok := s.terms.cursors.Get().(*cursor)
-	if !ok {
-		c = new(cursor)
-		if c.dict, err = s.terms.segment.Dictionary(fieldName); err != nil {
-			return nil, err
+// Posting is a document that has a stem.
+type Posting struct {
+	Summary
+	Doc   int32
+	Words uint32 // the document's length
+	Code  bool   // whether it is code
+
+	places int32 // their position in the records
+}
+
+// AppendPostings appends the live documents that have a stem, numbering them from first.
+func (s *Shard) AppendPostings(dst []Posting, stem string, first int32) ([]Posting, error) {
+	count, at, err := s.lookUp(stem)
+	for range count {
+		var n [headNumbers]uint32
+		for i := range n {
+			n[i], at = nextNumber(s.records, at)
+		}
+		if doc := n[0]; !s.dead[doc] {
+			summary := Summary{Label: analysis.Tally(n[1]), Best: Occurrence{analysis.Tally(n[2]), n[3]}, Count: n[4], Places: n[5]}
+			dst = append(dst, Posting{summary, first + int32(doc), s.Docs[doc].Words, s.Docs[doc].Code, int32(at)})
+		}
+		at += int(n[6])
+	}
+	return dst, err
+}
+
+// Places yields the chunks of a posting, by their number in its document, and their tallies.
+func (s *Shard) Places(p *Posting) iter.Seq2[uint32, analysis.Tally] {
+	return func(yield func(uint32, analysis.Tally) bool) {
+		var chunk, gap, tally uint32
+		at := int(p.places)
+		for range p.Places {
+			gap, at = nextNumber(s.records, at)
+			tally, at = nextNumber(s.records, at)
+			chunk += gap
+			if !yield(chunk, analysis.Tally(tally)) {
+				return
+			}
 		}
 	}
-	list, err := c.dict.PostingsList([]byte(stem), nil, c.list)
-	if err != nil {
-		return nil, err
-	}
-	defer s.terms.cursors.Put(c)
-	// Bleve shares one empty list among all readers, so that one must not be reused.
-	if list.Count() == 0 {
-		return dst, nil
-	}
-	c.list, c.iterator = list, list.Iterator(true, false, false, c.iterator)
-	for {
-		p, err := c.iterator.Next()
-		if p == nil {
-			return dst, err
-		}
-		if e := s.order[p.Number()]; !s.dead[e.Doc] {
-			dst = append(dst, Posting{first + int32(e.Chunk), e.Words, analysis.Tally(p.Frequency())})
-		}
-	}
 }
 
-// cursor is what reading postings allocates, kept for reuse.
-type cursor struct {
-	dict     segment.TermDictionary
-	list     segment.PostingsList
-	iterator segment.PostingsIterator
+// CountDocs returns how many live documents have a stem.
+func (s *Shard) CountDocs(stem string) (int, error) {
+	if s.anyDead {
+		live, err := s.AppendPostings(nil, stem, 0)
+		return len(live), err
+	}
+	count, _, err := s.lookUp(stem)
+	return int(count), err
 }
 
-// terms is a shard's bleve index. Nothing writes to it, so its file lock is only ever shared.
-type terms struct {
-	index   index.Index
-	reader  index.IndexReader
-	segment segment.Segment // its only one
-	cursors sync.Pool
-}
-
-func openTerms(dir string, chunks int) (*terms, error) {
-	idx, err := scorch.NewScorch(scorch.Name, map[string]any{"path": dir, "read_only": true, "bolt_timeout": "5s"}, nil)
-	if err != nil {
-		return nil, err
+// lookUp returns how many records a stem has, and the position of the first.
+func (s *Shard) lookUp(stem string) (count uint32, at int, err error) {
+	position, found, err := s.stems.Get([]byte(stem))
+	if err != nil || !found {
+		return 0, 0, err
 	}
-	if err := idx.Open(); err != nil {
-		return nil, err
-	}
-	reader, err := idx.Reader()
-	if err != nil {
-		return nil, errors.Join(err, idx.Close())
-	}
-	t := &terms{index: idx, reader: reader}
-	// Bleve passes over a segment that it cannot load, and would just find nothing.
-	segments := reader.(*scorch.IndexSnapshot).Segments()
-	if len(segments) != 1 || segments[0].Count() != uint64(chunks) {
-		t.close()
-		return nil, errors.New("a segment is missing or damaged")
-	}
-	t.segment = segments[0].Segment()
-	return t, nil
-}
-
-func (t *terms) close() {
-	_ = t.reader.Close()
-	_ = t.index.Close()
+	count, at = nextNumber(s.records, int(position))
+	return count, at, nil
 }

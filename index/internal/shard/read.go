@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/blevesearch/mmap-go"
+	"github.com/blevesearch/vellum"
 
 	"github.com/agt/agt/index/internal/disk"
 )
@@ -15,14 +16,17 @@ import (
 // Shard is an open shard, safe for concurrent use. Its files are mapped, not loaded, and
 // not checked: methods may panic on one that is damaged.
 type Shard struct {
+	Docs   []DocRecord
 	Chunks []Chunk
 
-	table mmap.MMap
-	docs  []docRecord
-	order []entry
-	text  []byte
-	dead  []bool // by document
-	terms *terms
+	table   mmap.MMap
+	records []byte
+	text    []byte
+	dead    []bool // by document
+	anyDead bool
+
+	dictionary []byte
+	stems      *vellum.FST // reads dictionary
 }
 
 // Open opens the shard in dir. The documents numbered in dead are treated as absent.
@@ -33,7 +37,7 @@ func Open(dir string, dead []int) (*Shard, error) {
 	}
 	s := &Shard{table: table}
 	if err = s.parse(dead); err == nil {
-		s.terms, err = openTerms(dir, len(s.Chunks))
+		s.stems, err = vellum.Load(s.dictionary)
 	}
 	if err != nil {
 		return nil, errors.Join(err, table.Unmap())
@@ -45,19 +49,20 @@ func (s *Shard) parse(dead []int) error {
 	rest := []byte(s.table)
 	head := take[header](&rest, 1)
 	if head != nil {
-		s.docs = take[docRecord](&rest, head[0].Docs)
+		s.Docs = take[DocRecord](&rest, head[0].Docs)
 		s.Chunks = take[Chunk](&rest, head[0].Chunks)
-		s.order = take[entry](&rest, head[0].Chunks)
+		s.records = take[byte](&rest, head[0].Records)
+		s.dictionary = take[byte](&rest, head[0].Dictionary)
 	}
-	if len(s.docs) == 0 || len(s.order) == 0 || s.docs[len(s.docs)-1].End != int64(len(rest)) {
+	if len(s.Docs) == 0 || len(s.Chunks) == 0 || len(s.dictionary) == 0 || s.Docs[len(s.Docs)-1].end != int64(len(rest)) {
 		return errors.New("a table has the wrong size")
 	}
-	s.text, s.dead = rest, make([]bool, len(s.docs))
+	s.text, s.dead = rest, make([]bool, len(s.Docs))
 	for _, doc := range dead {
 		if doc < 0 || doc >= len(s.dead) {
 			return fmt.Errorf("a table has no document %d", doc)
 		}
-		s.dead[doc] = true
+		s.dead[doc], s.anyDead = true, true
 	}
 	return nil
 }
@@ -75,7 +80,6 @@ func take[T any](rest *[]byte, n uint32) []T {
 
 // Close releases the shard's files.
 func (s *Shard) Close() {
-	s.terms.close()
 	_ = s.table.Unmap()
 }
 
@@ -84,8 +88,8 @@ func (s *Shard) Live(doc uint32) bool { return !s.dead[doc] }
 
 // Find returns the number of the live document with an id.
 func (s *Shard) Find(id [16]byte) (uint32, bool) {
-	for i := range s.docs {
-		if s.docs[i].ID == id && !s.dead[i] {
+	for i := range s.Docs {
+		if s.Docs[i].id == id && !s.dead[i] {
 			return uint32(i), true
 		}
 	}
@@ -93,24 +97,27 @@ func (s *Shard) Find(id [16]byte) (uint32, bool) {
 }
 
 // Doc is a stored document. Its strings point into the shard: clone what outlives Close.
-type Doc struct {
-	Input
-	Title string
-}
+type Doc = Input
 
 // Doc returns a document by number.
 func (s *Shard) Doc(doc uint32) Doc {
-	r := &s.docs[doc]
+	r := &s.Docs[doc]
 	return Doc{
-		Input: Input{ID: r.ID, Path: s.slice(r.Path, r.Title), Body: s.slice(r.Body, r.End), Updated: time.Unix(r.Updated, 0).UTC()},
-		Title: s.slice(r.Title, r.Body),
+		ID: r.id, Path: s.slice(r.path, r.title), Title: s.slice(r.title, r.url), URL: s.slice(r.url, r.body),
+		Body: s.slice(r.body, r.end), Updated: time.Unix(r.updated, 0).UTC(), Extracted: r.extracted,
 	}
 }
 
 // Text returns the text of a chunk. Like a Doc's, it points into the shard.
 func (s *Shard) Text(c Chunk) string {
-	body := s.docs[c.Doc].Body
+	body := s.Docs[c.Doc].body
 	return s.slice(body+int64(c.Start), body+int64(c.End))
+}
+
+// Symbol returns the function or type that a chunk is part of, if any. It points into the shard.
+func (s *Shard) Symbol(c Chunk) string {
+	start := s.Docs[c.Doc].symbols + int64(c.symbol)
+	return s.slice(start, start+int64(c.symbolLength))
 }
 
 func (s *Shard) slice(start, end int64) string {
@@ -119,4 +126,4 @@ func (s *Shard) slice(start, end int64) string {
 }
 
 // Path returns a document's path. Like a Doc's, it points into the shard.
-func (s *Shard) Path(doc uint32) string { return s.slice(s.docs[doc].Path, s.docs[doc].Title) }
+func (s *Shard) Path(doc uint32) string { return s.slice(s.Docs[doc].path, s.Docs[doc].title) }

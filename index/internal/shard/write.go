@@ -1,5 +1,5 @@
 // Package shard stores a batch of documents in a folder that never changes once written:
-// a bleve index of their chunks, and a table of their text and positions.
+// a table of their text, their chunks, and where each stem occurs.
 package shard
 
 import (
@@ -10,29 +10,39 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"time"
-
-	"github.com/blevesearch/bleve/v2/document"
-	"github.com/blevesearch/bleve/v2/index/scorch"
-	index "github.com/blevesearch/bleve_index_api"
 
 	"github.com/agt/agt/index/internal/analysis"
 	"github.com/agt/agt/index/internal/chunk"
 	"github.com/agt/agt/index/internal/disk"
 )
 
-const (
-	tableFile = "table"
-	fieldName = "stems"
-)
+const tableFile = "table"
 
 // Input is a document to store.
 type Input struct {
 	ID      [16]byte
 	Path    string
+	Title   string // if empty, it is taken from the text or the path
+	URL     string // optional
 	Body    string
 	Updated time.Time
+	// Extracted says that Body is the text of a document such as a PDF, and not the file itself.
+	Extracted bool
+}
+
+func (d Input) split(maxTokens, overlapTokens int) []chunk.Chunk {
+	if d.Extracted {
+		return chunk.SplitExtracted(d.Body, maxTokens, overlapTokens)
+	}
+	return chunk.Split(d.Path, d.Body, maxTokens, overlapTokens)
+}
+
+func (d Input) title() string {
+	if d.Extracted {
+		return chunk.ExtractedTitle(d.Path, d.Body)
+	}
+	return chunk.Title(d.Path, d.Body)
 }
 
 // Size measures one or more documents.
@@ -49,91 +59,102 @@ func (s *Size) Add(o Size) {
 	s.Words += o.Words
 }
 
-// The table is a header, the docs, the chunks, an entry for each chunk in bleve's order,
-// and then every document's path, title and body. Numbers are in the machine's byte order.
-type header struct{ Docs, Chunks uint32 }
+// The table is a header, the docs, the chunks, the records of where stems occur, their dictionary, and
+// then every document's symbols, path, title, URL and body. Numbers are in the machine's
+// byte order.
+type header struct{ Docs, Chunks, Records, Dictionary uint32 }
 
-type docRecord struct {
-	ID                     [16]byte
-	Updated                int64 // Unix seconds
-	Path, Title, Body, End int64 // offsets in the text
+// DocRecord is what the table holds of a document.
+type DocRecord struct {
+	id                                   [16]byte
+	updated                              int64 // Unix seconds
+	symbols, path, title, url, body, end int64 // offsets in the text
+
+	FirstChunk, Chunks uint32
+	Words              uint32
+	NameWords          uint16     // in the file's name
+	Role               chunk.Role // of its first chunk
+	Code               bool
+	extracted          bool
 }
 
-// Chunk is the position of a chunk.
+// Chunk is what the table holds of a chunk.
 type Chunk struct {
 	Doc                uint32
 	Start, End         uint32 // bytes of the document's body
 	StartLine, EndLine uint32
+	Words              uint32
+	symbol             uint32 // an offset in the document's symbols
+	symbolLength       uint16
+	Role               chunk.Role
 }
-
-// entry is what reading a posting needs to know of its chunk.
-type entry struct{ Chunk, Doc, Words uint32 }
 
 // Write creates a shard of one or more documents in dir, and returns their sizes.
 func Write(ctx context.Context, dir string, docs []Input, maxTokens, overlapTokens int) ([]Size, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}
-	// One batch makes one segment, so bleve has nothing to merge.
-	terms, err := scorch.NewBuilder(map[string]any{"path": dir, "buildPathPrefix": dir, "batchSize": math.MaxInt32})
-	if err != nil {
-		return nil, err
-	}
-	w := writer{terms: terms, counter: analysis.NewCounter(), shared: map[analysis.Tally]*index.TokenFreq{}}
+	w := writer{counter: analysis.NewCounter()}
 	sizes := make([]Size, len(docs))
 	for i, doc := range docs {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if sizes[i], err = w.add(doc, chunk.Split(doc.Path, doc.Body, maxTokens, overlapTokens)); err != nil {
-			return nil, err
-		}
+		sizes[i] = w.add(doc, doc.split(maxTokens, overlapTokens))
+		w.recorder.finish(i)
 	}
-	w.counter = nil // frees its memory before bleve needs its own
-	if err := terms.Close(); err != nil {
-		return nil, err
-	}
-	return sizes, w.writeTable(dir)
+	defer disk.SyncDir(dir)
+	return sizes, w.writeTable(filepath.Join(dir, tableFile))
 }
 
 type writer struct {
-	terms   *scorch.Builder
-	counter *analysis.Counter
-	shared  map[analysis.Tally]*index.TokenFreq // bleve reads nothing of one but its frequency
-	docs    []docRecord
-	chunks  []Chunk
-	entries []entry
-	queue   []*document.Document
-	text    []string
-	offset  int64
+	counter  *analysis.Counter
+	recorder recorder
+	docs     []DocRecord
+	chunks   []Chunk
+	text     []string
+	offset   int64
 }
 
-func (w *writer) add(doc Input, chunks []chunk.Chunk) (Size, error) {
-	title := chunk.Title(doc.Path, doc.Body)
-	size := Size{Chunks: len(chunks), Bytes: int64(len(doc.Body))}
-	for _, c := range chunks {
-		w.counter.AddText(doc.Body[c.Start:c.End])
-		w.counter.AddTitle(doc.Path)
-		w.counter.AddTitle(c.Heading)
-		if title != path.Base(doc.Path) {
-			w.counter.AddTitle(title)
-		}
-		stems := w.drain()
-		analysed := document.NewDocument(strconv.Itoa(len(w.chunks))).AddField(stems)
-		w.queue = append(w.queue, analysed)
-		if err := w.terms.Index(&ticket{analysed, &w.queue}); err != nil {
-			return size, err
-		}
-		size.Words += int64(stems.length)
-		number := uint32(len(w.docs))
-		w.entries = append(w.entries, entry{uint32(len(w.chunks)), number, uint32(stems.length)})
-		w.chunks = append(w.chunks, Chunk{number, uint32(c.Start), uint32(c.End), uint32(c.StartLine), uint32(c.EndLine)})
+func (w *writer) add(doc Input, chunks []chunk.Chunk) Size {
+	if doc.Title == "" {
+		doc.Title = doc.title()
 	}
-	r := docRecord{ID: doc.ID, Updated: doc.Updated.Unix()}
-	r.Path, r.Title, r.Body = w.store(doc.Path), w.store(title), w.store(doc.Body)
-	r.End = w.offset
+	r := DocRecord{
+		id: doc.ID, updated: doc.Updated.Unix(), symbols: w.offset, extracted: doc.Extracted,
+		FirstChunk: uint32(len(w.chunks)), Chunks: uint32(len(chunks)), Role: chunks[0].Role, Code: chunk.IsCode(doc.Path),
+	}
+	r.NameWords = w.addLabels(doc, chunk.Name(doc.Path, chunks))
+	for i, c := range chunks {
+		words := uint32(w.counter.AddText(doc.Body[c.Start:c.End]))
+		w.counter.AddTitle(c.Heading)
+		w.counter.AddTitle(c.Symbol)
+		for _, name := range c.Defines {
+			w.counter.AddDefinition(name)
+		}
+		w.counter.Drain(func(stem analysis.Stem, tally analysis.Tally) { w.recorder.addPlace(stem, i, words, tally) })
+		r.Words += words
+		w.chunks = append(w.chunks, Chunk{
+			Doc: uint32(len(w.docs)), Start: uint32(c.Start), End: uint32(c.End), StartLine: uint32(c.StartLine), EndLine: uint32(c.EndLine),
+			Words: words, symbol: uint32(w.store(c.Symbol) - r.symbols), symbolLength: uint16(len(c.Symbol)), Role: c.Role,
+		})
+	}
+	r.path, r.title, r.url, r.body = w.store(doc.Path), w.store(doc.Title), w.store(doc.URL), w.store(doc.Body)
+	r.end = w.offset
 	w.docs = append(w.docs, r)
-	return size, nil
+	return Size{Chunks: len(chunks), Bytes: int64(len(doc.Body)), Words: int64(r.Words)}
+}
+
+// addLabels records the words of a document's path and title, and returns how many its name has.
+func (w *writer) addLabels(doc Input, name string) uint16 {
+	w.counter.AddTitle(doc.Path)
+	if doc.Title != path.Base(doc.Path) {
+		w.counter.AddTitle(doc.Title)
+	}
+	w.counter.AddFolder(path.Dir(doc.Path))
+	nameWords := w.counter.AddFileName(name)
+	w.counter.Drain(func(stem analysis.Stem, tally analysis.Tally) { w.recorder.addLabel(stem, tally) })
+	return uint16(min(nameWords, math.MaxUint16))
 }
 
 func (w *writer) store(s string) (offset int64) {
@@ -143,59 +164,23 @@ func (w *writer) store(s string) (offset int64) {
 	return offset
 }
 
-func (w *writer) drain() *field {
-	f := &field{terms: make(index.TokenFrequencies, w.counter.Distinct())}
-	f.length = w.counter.Drain(func(term string, tally analysis.Tally) {
-		freq := w.shared[tally]
-		if freq == nil {
-			freq = new(index.TokenFreq)
-			freq.SetFrequency(int(tally))
-			w.shared[tally] = freq
-		}
-		f.terms[term] = freq
-	})
-	return f
-}
-
-func (w *writer) writeTable(dir string) error {
-	order, err := inBleveOrder(dir, w.entries)
+func (w *writer) writeTable(name string) error {
+	records, positions := w.recorder.arrange(w.counter)
+	dictionary, err := buildDictionary(positions)
 	if err != nil {
 		return err
 	}
-	f, err := os.OpenFile(filepath.Join(dir, tableFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriterSize(f, 1<<18) // keeps its first error for Flush
-	head := []header{{uint32(len(w.docs)), uint32(len(w.chunks))}}
-	for _, part := range [][]byte{disk.Bytes(head), disk.Bytes(w.docs), disk.Bytes(w.chunks), disk.Bytes(order)} {
+	head := []header{{uint32(len(w.docs)), uint32(len(w.chunks)), uint32(len(records)), uint32(len(dictionary))}}
+	for _, part := range [][]byte{disk.Bytes(head), disk.Bytes(w.docs), disk.Bytes(w.chunks), records, dictionary} {
 		_, _ = out.Write(part)
 	}
 	for _, s := range w.text {
 		_, _ = out.WriteString(s)
 	}
-	defer disk.SyncDir(dir)
 	return errors.Join(out.Flush(), f.Sync(), f.Close())
-}
-
-// inBleveOrder reads back the numbers that bleve gave the chunks, in an order of its own.
-func inBleveOrder(dir string, entries []entry) ([]entry, error) {
-	terms, err := openTerms(dir, len(entries))
-	if err != nil {
-		return nil, err
-	}
-	defer terms.close()
-	order := make([]entry, len(entries))
-	for i := range order {
-		id, err := terms.segment.DocID(uint64(i))
-		if err != nil {
-			return nil, err
-		}
-		number, err := strconv.ParseUint(string(id), 10, 32)
-		if err != nil {
-			return nil, err
-		}
-		order[i] = entries[number]
-	}
-	return order, nil
 }

@@ -31,7 +31,7 @@ func (embed EmbedFunc) Units(ctx context.Context, texts []string) ([][]float32, 
 	}
 	units := make([][]float32, len(vectors))
 	for i, v := range vectors {
-		if units[i], err = Unit(v); err != nil {
+		if units[i], err = unit(v); err != nil {
 			return nil, err
 		}
 	}

@@ -42,15 +42,19 @@ func (d Dir) Header() Header {
 	var h Header
 	data, err := os.ReadFile(d.path(headerFile))
 	if err != nil || json.Unmarshal(data, &h) != nil || h.Rows <= 0 || h.Dims <= 0 ||
-		!holds(d.vectorsPath(h), int64(h.Rows)*int64(h.Dims)*4) || !holds(d.keysPath(h), int64(h.Rows)*keySize) {
+		capacity(d.vectorsPath(h), 4)/int64(h.Dims) < int64(h.Rows) || capacity(d.keysPath(h), keySize) < int64(h.Rows) {
 		return Header{}
 	}
 	return h
 }
 
-func holds(path string, size int64) bool {
+// capacity returns how many items of a size a file holds.
+func capacity(path string, itemSize int64) int64 {
 	info, err := os.Stat(path)
-	return err == nil && info.Size() >= size
+	if err != nil {
+		return 0
+	}
+	return info.Size() / itemSize
 }
 
 // Table is a cache open for reading.
@@ -91,8 +95,8 @@ func (h Header) Check(v []float32) error {
 	return nil
 }
 
-// Unit returns v scaled to length 1, or to all zeros.
-func Unit(v []float32) ([]float32, error) {
+// unit returns v scaled to length 1, or to all zeros.
+func unit(v []float32) ([]float32, error) {
 	var sum float64
 	for _, x := range v {
 		sum += float64(x) * float64(x)
