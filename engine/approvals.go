@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/journal"
@@ -15,6 +16,9 @@ type Approval = journal.Approval
 
 // Answer is a person's reply at a prompt.
 type Answer = gate.Answer
+
+// Reply is an answer, with the reason for an AnswerNo if the person gave one.
+type Reply = gate.Reply
 
 // The answers. AnswerYesToTool also approves the tool for the rest of the run.
 const (
@@ -44,14 +48,32 @@ func (a Approvals) List(ctx context.Context) ([]Approval, error) {
 	return slices.DeleteFunc(pending, stranded), err
 }
 
-// Decide answers the request that id, or a prefix of it, names. The first answer stands.
-func (a Approvals) Decide(ctx context.Context, id string, approve bool) (Approval, error) {
+// Get returns the request that id, or a prefix of it, names, whether or not it is decided.
+func (a Approvals) Get(ctx context.Context, id string) (Approval, error) {
 	j, err := a.engine.existingJournal(ctx)
 	if j == nil {
 		return Approval{}, cmp.Or(err, journal.NotFound("approval", id))
 	}
+	return j.Approval(ctx, id)
+}
+
+// Decide answers the request that id, or a prefix of it, names. The first answer stands.
+func (a Approvals) Decide(ctx context.Context, id string, approve bool) (Approval, error) {
 	if approve {
-		return j.Decide(ctx, id, journal.Approved)
+		return a.decide(ctx, id, journal.Approved, "")
 	}
-	return j.Decide(ctx, id, journal.Denied)
+	return a.Deny(ctx, id, "")
+}
+
+// Deny refuses a request, as Decide does. The model is told the reason, if there is one.
+func (a Approvals) Deny(ctx context.Context, id, reason string) (Approval, error) {
+	return a.decide(ctx, id, journal.Denied, a.engine.secrets().Redact(strings.TrimSpace(reason)))
+}
+
+func (a Approvals) decide(ctx context.Context, id string, state journal.ApprovalState, reason string) (Approval, error) {
+	j, err := a.engine.existingJournal(ctx)
+	if j == nil {
+		return Approval{}, cmp.Or(err, journal.NotFound("approval", id))
+	}
+	return j.DecideBecause(ctx, id, state, reason)
 }

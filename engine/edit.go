@@ -1,24 +1,22 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 
-	"github.com/agt/agt/engine/internal/authority"
 	"github.com/agt/agt/engine/internal/manage"
-	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/resources"
 )
 
 // The requests that [Resources.Edit] takes, and their parts.
 type (
-	// Edit is an [EditKeys], [EditText], [EditDelete] or [EditCategory].
+	// Edit is an [EditKeys], [EditText], [EditServer], [EditDelete] or [EditCategory].
 	Edit = manage.Request
 	// EditKeys changes some keys of an agent, binding or schedule, keeping comments and layout.
 	EditKeys = manage.Write
 	// EditText gives a resource of any kind a whole new text.
 	EditText = manage.Save
+	// EditServer defines an MCP server by its command or address.
+	EditServer = manage.Register
 	// EditDelete sends a resource to the trash.
 	EditDelete = manage.Delete
 	// EditCategory creates or deletes a category of MCP servers.
@@ -65,7 +63,19 @@ type EditResult struct {
 
 // Read returns the file of a resource, valid or not, as it is on disk now.
 func (r Resources) Read(target EditTarget) (ResourceText, error) {
-	return r.engine.manager.Read(target)
+	// While files are watched, the snapshot knows where each resource is, so only one file need be read.
+	if r.engine.watching.Load() != nil {
+		if text, ok := r.engine.editor.ReadKnown(r.engine.Snapshot(), target); ok {
+			return text, nil
+		}
+	}
+	return r.engine.editor.Read(target)
+}
+
+// Rewrite returns text with an edit made to it, in place of the resource's file.
+// An empty text stands for a new resource. It writes and validates nothing.
+func (r Resources) Rewrite(text string, edit EditKeys) (string, error) {
+	return r.engine.editor.Rewrite(text, edit)
 }
 
 // Init gives a project that has no config a config, an agent and its tools.
@@ -79,58 +89,9 @@ func (r Resources) Init(ctx context.Context) (*EditResult, error) {
 // another; the error is then [resources.Diagnostics].
 func (r Resources) Edit(ctx context.Context, edit Edit, options EditOptions) (*EditResult, error) {
 	if options.DryRun {
-		plan, err := r.engine.manager.Plan(edit)
-		if err != nil {
-			return nil, err
-		}
-		result := r.describe(plan)
-		result.DryRun = true
-		return result, nil
+		result, err := r.engine.editor.DryRun(edit)
+		return (*EditResult)(result), err
 	}
-	return r.apply(ctx, edit, !options.Untrusted, func(*manage.Plan) error { return nil })
-}
-
-func (r Resources) apply(ctx context.Context, edit Edit, trusted bool, accept func(*manage.Plan) error) (*EditResult, error) {
-	plan, err := r.engine.manager.Apply(ctx, edit, func(plan *manage.Plan) error {
-		if err := accept(plan); err != nil {
-			return err
-		}
-		// Under the writers' lock, so that the next writer finds this version trusted.
-		earned, withheld := r.trustOf(plan)
-		if !trusted {
-			earned, withheld = nil, append(earned, withheld...)
-		}
-		if err := r.engine.Trust().Grant(ctx, earned); err != nil {
-			plan.Notes, withheld = append(plan.Notes, "could not record trust: "+err.Error()), append(earned, withheld...)
-		}
-		for _, item := range withheld {
-			plan.Notes = append(plan.Notes, fmt.Sprintf("%s is not trusted yet; `agt trust` shows what it asks for", item.ID))
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	r.engine.Reload()
-	return r.describe(plan), nil
-}
-
-func (r Resources) describe(plan *manage.Plan) *EditResult {
-	warnings := append(resources.Diagnostics{}, plan.Warnings...)
-	if agent := plan.After.Agents[plan.ID.Name]; agent != nil && plan.ID.Kind == resources.KindAgent {
-		file, _ := r.engine.project.Policy() // validate reports its problems
-		warnings = append(warnings, unusable(plan.After, agent, r.engine.host(file, policy.Grants{}))...)
-	}
-	return &EditResult{
-		ID: plan.ID, Changes: append([]manage.FileChange{}, plan.Files...), Diff: plan.Diff, Revision: plan.Revision,
-		Authority: authorityOf(plan), Notes: append([]string{}, plan.Notes...), Warnings: warnings,
-	}
-}
-
-func authorityOf(plan *manage.Plan) []authority.Change {
-	return authority.Diff(authority.Of(plan.Before, nil), authority.Of(plan.After, nil))
-}
-
-func (e *Engine) newManager() *manage.Manager {
-	return manage.New(e.project, e.catalog, cmp.Or(e.getenv("HOME"), e.getenv("USERPROFILE")))
+	result, err := r.engine.editor.Edit(ctx, edit, !options.Untrusted)
+	return (*EditResult)(result), err
 }

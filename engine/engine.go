@@ -13,17 +13,23 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/agt/agt/engine/internal/documents"
 	"github.com/agt/agt/engine/internal/journal"
-	"github.com/agt/agt/engine/internal/lua"
+	"github.com/agt/agt/engine/internal/knowledge"
 	"github.com/agt/agt/engine/internal/manage"
+	"github.com/agt/agt/engine/internal/models"
 	"github.com/agt/agt/engine/internal/proc"
 	"github.com/agt/agt/engine/internal/queue"
+	"github.com/agt/agt/engine/internal/run"
 	"github.com/agt/agt/engine/internal/secret"
+	"github.com/agt/agt/engine/internal/tools/lua"
+	"github.com/agt/agt/engine/internal/toolset"
+	"github.com/agt/agt/engine/internal/trust"
 	"github.com/agt/agt/engine/model"
 	"github.com/agt/agt/engine/profile"
 	"github.com/agt/agt/engine/tool"
-	"github.com/agt/agt/index"
 	"github.com/agt/agt/layering"
+	"github.com/agt/agt/layering/history"
 	"github.com/agt/agt/resources"
 )
 
@@ -56,29 +62,40 @@ type Options struct {
 	ConfirmTrust func(context.Context, []*TrustItem) bool
 	// Warn, if set, is told of problems that stop nothing.
 	Warn func(message string)
+	// AskForServer, if set, puts an MCP server's question to a person, until ctx ends. Otherwise each is declined.
+	AskForServer func(context.Context, ServerQuestion) ServerAnswer
+	// OnProgress, if set, is told how far an MCP server has come with a call. It must not block.
+	OnProgress func(ServerProgress)
 }
 
 // Engine is one open project. It is safe for concurrent use.
 type Engine struct {
-	options  Options
-	project  layering.Project
-	catalog  layering.Catalog
+	options    Options
+	project    layering.Project
+	catalog    layering.Catalog
+	secrets    func() *secret.Set
+	policyFile policyFile
+
+	// The parts, which wire connects. None of them knows the engine.
+	trust     trust.Checker
+	models    models.Host
+	indexes   *knowledge.Indexes
+	documents *documents.Extractor
+	editor    *manage.Editor
+	tools     *toolset.Host
+	repo      history.Repo
+	runs      *run.Host
+
 	snapshot atomic.Pointer[layering.Snapshot]
-	secrets  func() *secret.Set
-	lua      *lua.Runner
-	manager  *manage.Manager
-	// syncers counts the watchers that keep the index up to date.
-	syncers atomic.Int32
 	// watching is a watcher's loader, which knows the last good versions.
 	watching  atomic.Pointer[layering.Loader]
 	reloading sync.Mutex
+	workers   workers
 
-	// mu may be held while a person or a database answers, so searches have their own.
-	mu      sync.Mutex
-	opened  *journal.Journal
-	queue   *queue.Queue
-	indexMu sync.Mutex
-	indexes map[string]*index.Index
+	// mu may be held for long, while a person or a database answers.
+	mu     sync.Mutex
+	opened *journal.Journal
+	queue  *queue.Queue
 }
 
 // Open finds the project that holds dir and loads its resources. Problems in
@@ -87,23 +104,26 @@ func Open(dir string, options Options) (*Engine, error) {
 	if options.Environ == nil {
 		options.Environ = os.Environ()
 	}
-	e := &Engine{options: options, indexes: map[string]*index.Index{}}
+	e := &Engine{options: options}
 	e.secrets = sync.OnceValue(e.knownSecrets)
-	e.lua = e.newLuaRunner()
 	var err error
-	if e.options.Scripts, err = readScripts(options.Scripts); err != nil {
-		return nil, err
-	}
 	e.project, err = layering.Locate(dir, layering.Options{ConfigFile: options.ConfigFile, NoGlobal: options.NoGlobal, Getenv: e.getenv})
 	if err != nil {
 		return nil, err
 	}
-	if e.catalog, err = e.newCatalog(); err != nil {
+	if err := e.wire(); err != nil {
 		return nil, err
 	}
-	e.manager = e.newManager()
 	e.Reload()
 	return e, nil
+}
+
+// RunChild never returns in a process that an engine started to run a Lua script
+// or to read documents, and returns at once in any other. Call it first in main
+// and in TestMain; cli.Main does.
+func RunChild() {
+	lua.RunChild()
+	documents.RunChild()
 }
 
 // Snapshot returns the resources as last loaded.
@@ -122,8 +142,9 @@ func (e *Engine) Reload() *layering.Snapshot {
 	return e.Snapshot()
 }
 
-// Close closes the journal and the index.
+// Close sends the traces that are left, and closes the journal and the index.
 func (e *Engine) Close() error {
+	e.runs.Tracer.Close()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var errs []error
@@ -133,14 +154,10 @@ func (e *Engine) Close() error {
 	if e.opened != nil {
 		errs = append(errs, e.opened.Close())
 	}
-	e.indexMu.Lock()
-	defer e.indexMu.Unlock()
-	for _, ix := range e.indexes {
-		errs = append(errs, ix.Close())
-	}
-	e.opened, e.queue = nil, nil
-	clear(e.indexes)
-	return errors.Join(errs...)
+	e.opened = nil
+	e.queue = nil
+	e.documents.Close()
+	return errors.Join(append(errs, e.indexes.Close())...)
 }
 
 // Redact masks in text the credentials that the engine knows of.
@@ -156,6 +173,9 @@ func (e *Engine) knownSecrets() *secret.Set {
 	}
 	for _, m := range config.Models {
 		secrets.Add(e.getenv(m.APIKeyEnv))
+		for _, name := range m.EnvHTTPHeaders {
+			secrets.Add(e.getenv(name))
+		}
 	}
 	return secrets
 }

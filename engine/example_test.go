@@ -38,5 +38,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	fmt.Println(run.Status, run.Output)
-	// Output: completed The first ferry leaves at 06:40.
+	// Output:
+	// completed timetable.txt (lines 1-1 of 1)
+	// 1	The first ferry leaves at 06:40.
 }

@@ -8,15 +8,21 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/engine/model"
 	"github.com/agt/agt/engine/tool"
 	"github.com/agt/agt/resources"
+	"github.com/agt/agt/testdata/mcptest"
 )
 
+// TestMain puts this binary on PATH as a test MCP server.
 func TestMain(m *testing.M) {
-	engine.RunChild()
-	os.Exit(m.Run())
+	if os.Getenv(withoutRunChild) == "" {
+		engine.RunChild()
+	}
+	testscript.Main(m, map[string]func(){"mcptest": mcptest.Main})
 }
 
 const apiKey = "hush-hush-0123456789"
@@ -48,7 +54,7 @@ func openFixture(t testing.TB, dir string, m model.Model, tools ...tool.Tool) fi
 	e, err := engine.Open(dir, engine.Options{
 		Tools:     tools,
 		Providers: map[string]model.Provider{"test": func(model.Settings) (model.Model, error) { return m, nil }},
-		Environ:   []string{"CTX_CONFIG_DIR=" + t.TempDir(), "SERVICE_API_KEY=" + apiKey},
+		Environ:   []string{"CTX_CONFIG_DIR=" + t.TempDir(), "SERVICE_API_KEY=" + apiKey, "PATH=" + os.Getenv("PATH")},
 	})
 	must(t, err)
 	t.Cleanup(func() { e.Close() })
@@ -66,6 +72,13 @@ func (f fixture) write(name, text string) {
 	f.t.Helper()
 	path := filepath.Join(f.dir, name)
 	must(f.t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
+}
+
+func (f fixture) read(name string) string {
+	f.t.Helper()
+	data, err := os.ReadFile(filepath.Join(f.dir, name))
+	must(f.t, err)
+	return string(data)
 }
 
 func (f fixture) start(options engine.RunOptions) *engine.Run {

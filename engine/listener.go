@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/agt/agt/engine/internal/problem"
 	"github.com/agt/agt/engine/internal/trust"
+	"github.com/agt/agt/resources"
 )
 
 // Listener returns the address to serve on, which is bind unless that is empty,
@@ -13,18 +15,18 @@ import (
 func (e *Engine) Listener(ctx context.Context, bind string) (address, token string, err error) {
 	snapshot := e.Snapshot()
 	settings := snapshot.Config.Server
-	if err := soundConfig(snapshot, "server"); err != nil {
+	if err := problem.InTables(snapshot, "server"); err != nil {
 		return "", "", err
 	}
 	if bind == "" || settings.TokenEnv != "" {
-		if err := e.Trust().require(ctx, trust.Listener(snapshot)); err != nil {
+		if err := e.trust.Require(ctx, trust.Listener(snapshot)); err != nil {
 			return "", "", err
 		}
 	}
 	if settings.TokenEnv != "" {
 		if token = e.getenv(settings.TokenEnv); token == "" {
-			return "", "", refuse("invalid", "set it to a long random text, or remove token_env to get a new token at each start",
-				"[server] token_env names $%s, which is not set", settings.TokenEnv)
+			return "", "", resources.CodeInvalid.Errorf("[server] token_env names $%s, which is not set", settings.TokenEnv).
+				WithHint("set it to a long random text, or remove token_env to get a new token at each start")
 		}
 	}
 	return cmp.Or(bind, settings.Bind), token, nil

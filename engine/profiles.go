@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/agt/agt/engine/internal/problem"
 	"github.com/agt/agt/engine/internal/trust"
 	"github.com/agt/agt/engine/profile"
 	"github.com/agt/agt/layering"
@@ -67,10 +68,11 @@ func (p Profiles) Resolve(ctx context.Context, name string, args map[string]stri
 	maps.DeleteFunc(given, func(_, value string) bool { return value == "" })
 	for _, argument := range info.Arguments {
 		if argument.Required && given[argument.Name] == "" {
-			return profile.Prompt{}, refuse("invalid_arguments", argument.Description, "%s needs the argument %q", name, argument.Name)
+			return profile.Prompt{}, resources.CodeInvalidArguments.Errorf("%s needs the argument %q", name, argument.Name).
+				WithHint(argument.Description)
 		}
 	}
-	prompt, err := resolve(ctx, given, Knowledge{engine: p.engine, pinned: snapshot})
+	prompt, err := resolve(ctx, given, p.engine.indexes.Under(snapshot))
 	if err != nil {
 		return profile.Prompt{}, err
 	}
@@ -80,7 +82,8 @@ func (p Profiles) Resolve(ctx context.Context, name string, args map[string]stri
 	prompt.System, prompt.Messages = p.engine.Redact(prompt.System), append([]profile.Message{}, prompt.Messages...)
 	for i, message := range prompt.Messages {
 		if message.Role != "user" && message.Role != "assistant" {
-			return profile.Prompt{}, refuse("failed", `the roles are "user" and "assistant"`, "message %d of %s has the role %q", i+1, name, message.Role)
+			return profile.Prompt{}, resources.CodeFailed.Errorf("message %d of %s has the role %q", i+1, name, message.Role).
+				WithHint(`the roles are "user" and "assistant"`)
 		}
 		prompt.Messages[i].Content = p.engine.Redact(message.Content)
 	}
@@ -113,11 +116,12 @@ func (p Profiles) find(ctx context.Context, snapshot *layering.Snapshot, name st
 		}
 	}
 	if agent := snapshot.Agents[name]; agent != nil {
-		tools := slices.Clone(agent.Tools)
+		tools := snapshot.ToolNames(agent)
 		for _, ref := range agent.MCPs {
 			tools = append(tools, "mcp."+ref+".*")
 		}
-		return describe(agent.Description, tools, nil, "toml", agent.Origin.File), fixedPrompt(agent.Prompt.System), nil
+		system := p.engine.runs.Instructions(snapshot, agent).Text
+		return describe(agent.Description, tools, nil, "toml", agent.Origin.File), fixedPrompt(system), nil
 	}
 	declared := snapshot.Profiles[name]
 	if declared == nil {
@@ -126,13 +130,13 @@ func (p Profiles) find(ctx context.Context, snapshot *layering.Snapshot, name st
 	if declared.Script == nil {
 		return describe(declared.Description, declared.Tools, declared.Arguments, "toml", declared.Origin.File), fixedPrompt(declared.SystemPrompt), nil
 	}
-	full, err := p.engine.lua.Declare(ctx, declared)
+	full, err := p.engine.tools.Lua.Declare(ctx, declared)
 	if err != nil {
 		return ProfileInfo{}, nil, err
 	}
 	resolve := func(ctx context.Context, args map[string]string, knowledge profile.Knowledge) (profile.Prompt, error) {
-		trusted := p.engine.Trust().covers(trust.Profile(snapshot, declared))
-		return p.engine.lua.Profile(full, trusted).Resolve(ctx, args, knowledge)
+		trusted := p.engine.trust.Covers(trust.Profile(snapshot, declared))
+		return p.engine.tools.Lua.Profile(full, trusted).Resolve(ctx, args, knowledge)
 	}
 	return describe(full.Description, full.Tools, full.Arguments, "lua", full.Script.File), resolve, nil
 }
@@ -144,5 +148,5 @@ func (p Profiles) missing(snapshot *layering.Snapshot, name string) error {
 			return snapshot.Problems(entry.ID)
 		}
 	}
-	return notFound("agent or profile", name, p.names(snapshot), "`agt agent list` lists them")
+	return problem.NotFound("agent or profile", name, p.names(snapshot), "`agt agent list` lists them")
 }

@@ -2,20 +2,16 @@ package engine
 
 import (
 	"context"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/engine/internal/queue"
 	"github.com/agt/agt/engine/internal/trust"
+	"github.com/agt/agt/engine/internal/worktree"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
-
-const maxKeyBytes = 256
 
 // Queue holds runs for workers, and starts those that are scheduled.
 type Queue struct{ engine *Engine }
@@ -27,15 +23,23 @@ func (e *Engine) Queue() Queue { return Queue{e} }
 type EnqueueOptions struct {
 	// Key, if set, makes a repeated Enqueue return the first run.
 	Key string
-	// Model, Allow and Approve are as in [RunOptions].
-	Model   string
-	Allow   []resources.Capability
-	Approve []string
+	// Worktree, Model, Allow and Approve are as in [RunOptions].
+	Worktree bool
+	Model    string
+	Allow    []resources.Capability
+	Approve  []string
 }
 
 // Enqueue adds a run for a worker to start. added is false if the key already had one.
 func (q Queue) Enqueue(ctx context.Context, agent, input string, options EnqueueOptions) (run *Run, added bool, err error) {
-	request, err := q.request(agent, input, options)
+	request := journal.Request{Kind: journal.KindQueued, Agent: agent, Input: input, Model: options.Model, Key: options.Key}
+	if options.Worktree {
+		if err := q.engine.runs.Worktrees.Check(ctx); err != nil {
+			return nil, false, err
+		}
+		request.Branch = worktree.NewBranch(agent)
+	}
+	request, err = q.engine.runs.AdmitQueued(request)
 	if err != nil {
 		return nil, false, err
 	}
@@ -47,39 +51,17 @@ func (q Queue) Enqueue(ctx context.Context, agent, input string, options Enqueue
 	if err != nil {
 		return nil, false, err
 	}
-	stored, _, err := j.Load(ctx, id)
+	run, _, err = q.engine.runs.Get(ctx, id)
 	if added {
 		// The run is safe in the journal, where a worker's sweep finds it if this fails.
 		_ = jobs.Dispatch(ctx, journal.Summary{ID: id, Status: journal.Queued})
 	}
-	return recordOf(stored), added, err
-}
-
-func (q Queue) request(agent, input string, options EnqueueOptions) (journal.Request, error) {
-	snapshot, key := q.engine.Snapshot(), options.Key
-	if _, err := valid(snapshot, resources.KindAgent, agent); err != nil {
-		return journal.Request{}, err
-	}
-	if options.Model != "" {
-		if snapshot.Agents[agent].Harness != "" {
-			return journal.Request{}, errHarnessModel(agent)
-		}
-		if _, err := modelBinding(snapshot, options.Model); err != nil {
-			return journal.Request{}, err
-		}
-	}
-	if len(key) > maxKeyBytes || !utf8.ValidString(key) || strings.ContainsFunc(key, unicode.IsControl) || strings.HasPrefix(key, queue.ScheduleKeyPrefix) {
-		return journal.Request{}, refuse("invalid", "use a short name for the work, such as issue-1234",
-			"a key is one line of at most %d bytes, and does not begin with %q", maxKeyBytes, queue.ScheduleKeyPrefix)
-	}
-	request, err := q.engine.Runs().request(journal.KindQueued, agent, input, options.Model)
-	request.Key = key
-	return request, err
+	return run, added, err
 }
 
 // List returns the queue's runs that have not ended, newest first. A limit of 0 means all.
 func (q Queue) List(ctx context.Context, limit int) ([]*Run, error) {
-	return q.engine.Runs().list(ctx, journal.Filter{Kind: journal.KindQueued, Open: true, Limit: limit})
+	return q.engine.runs.List(ctx, journal.Filter{Kind: journal.KindQueued, Open: true, Limit: limit})
 }
 
 // ScheduleStatus is where a schedule stands. One that is not valid has only its entry.
@@ -109,7 +91,7 @@ func (q Queue) Schedules(ctx context.Context) []ScheduleStatus {
 		status := ScheduleStatus{Entry: entry}
 		if s := snapshot.Schedules[entry.Name]; s != nil {
 			status.Agent, status.Input, status.Cron, status.Timezone = s.Agent, resources.Mask(s.Input), s.Cron, s.Timezone
-			status.Enabled, status.Trusted = s.Enabled, e.Trust().covers(trust.Schedule(s))
+			status.Enabled, status.Trusted = s.Enabled, e.trust.Covers(trust.Schedule(snapshot, s))
 			if s.Enabled {
 				status.Next = s.Next(time.Now())
 			}
@@ -117,7 +99,7 @@ func (q Queue) Schedules(ctx context.Context) []ScheduleStatus {
 		statuses = append(statuses, status)
 	}
 	for i := range statuses {
-		runs, err := e.Runs().list(ctx, journal.Filter{Schedule: statuses[i].Name, Limit: 1})
+		runs, err := e.runs.List(ctx, journal.Filter{Schedule: statuses[i].Name, Limit: 1})
 		if err != nil {
 			e.warn("the last runs are not shown: " + err.Error())
 			break
@@ -127,6 +109,13 @@ func (q Queue) Schedules(ctx context.Context) []ScheduleStatus {
 		}
 	}
 	return statuses
+}
+
+// RunSchedule starts a schedule's run now, in this process, even if the schedule is disabled.
+// It refuses while the schedule's last run has not ended. The schedule says what is run, so
+// the options that describe a new run are not used. A call that nobody can be asked about parks.
+func (q Queue) RunSchedule(ctx context.Context, name string, options RunOptions) (*Run, error) {
+	return q.engine.runs.StartScheduled(ctx, name, options.spec())
 }
 
 // jobs opens the journal and its queue, which then stay open.

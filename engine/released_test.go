@@ -7,6 +7,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,16 +51,39 @@ func recordRelease(t *testing.T, name string) {
 	must(t, cmp.Or(err, os.WriteFile(filepath.Join(releases, name, "trust.json"), trusted, 0o644)))
 }
 
+// kindOfRelease returns how the stored project of this name is made, and how it is checked.
+func kindOfRelease(name string) (record, check func(*testing.T, string)) {
+	switch {
+	case strings.HasSuffix(name, toolsSuffix):
+		return recordToolsRelease, checkToolsRelease
+	case strings.HasSuffix(name, featuresSuffix):
+		return recordFeaturesRelease, checkFeaturesRelease
+	}
+	return recordRelease, checkRelease
+}
+
 func TestWhatAReleaseStoredOpensAndGoesOn(t *testing.T) {
 	if *record != "" {
-		recordRelease(t, *record)
+		write, _ := kindOfRelease(*record)
+		write(t, *record)
 	}
 	stored, err := os.ReadDir(releases)
 	if len(stored) == 0 {
 		t.Fatalf("no stored projects: %v", err)
 	}
 	for _, release := range stored {
-		t.Run(release.Name(), func(t *testing.T) { checkRelease(t, release.Name()) })
+		_, check := kindOfRelease(release.Name())
+		t.Run(release.Name(), func(t *testing.T) { check(t, release.Name()) })
+	}
+}
+
+func wantValidAndTrusted(t *testing.T, f fixture) {
+	if diagnostics := f.Resources().Validate(); len(diagnostics) > 0 {
+		t.Errorf("the files are no longer valid: %v", diagnostics)
+	}
+	trusted, untrusted, err := f.Trust().List()
+	if len(trusted) == 0 || len(untrusted) > 0 {
+		t.Errorf("%d items are still trusted, and %d are not: %v", len(trusted), len(untrusted), err)
 	}
 }
 
@@ -67,12 +91,7 @@ func checkRelease(t *testing.T, name string) {
 	ctx, writes := t.Context(), 0
 	f, trustFile := openRelease(t, name, func(_ context.Context, text string) (string, error) { writes++; return text, nil })
 	copyFile(t, filepath.Join(f.dir, "trust.json"), trustFile)
-	if diagnostics := f.Resources().Validate(); len(diagnostics) > 0 {
-		t.Errorf("the files are no longer valid: %v", diagnostics)
-	}
-	if trusted, untrusted, err := f.Trust().List(); len(trusted) == 0 || len(untrusted) > 0 {
-		t.Errorf("%d items are still trusted, and %d are not: %v", len(trusted), len(untrusted), err)
-	}
+	wantValidAndTrusted(t, f)
 
 	runs, err := f.Runs().List(ctx, engine.RunFilter{})
 	if len(runs) != 4 {

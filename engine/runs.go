@@ -1,25 +1,28 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/journal"
-	"github.com/agt/agt/engine/internal/loop"
-	"github.com/agt/agt/engine/internal/mcpclient"
 	"github.com/agt/agt/engine/internal/policy"
+	"github.com/agt/agt/engine/internal/run"
+	"github.com/agt/agt/engine/internal/toolset"
+	"github.com/agt/agt/engine/internal/worktree"
 	"github.com/agt/agt/resources"
 )
 
 // MaxInputBytes bounds a run's input.
-const MaxInputBytes = 1 << 20
+const MaxInputBytes = run.MaxInputBytes
 
-// Runs starts, resumes and reads agent runs.
+// MaxAttachmentBytes bounds an attached image. Attached text is bounded by MaxInputBytes.
+const MaxAttachmentBytes = run.MaxAttachmentBytes
+
+// LastRun names the newest run that was not delegated, wherever a run's id is taken.
+const LastRun = journal.Last
+
+// Runs starts, continues, resumes and reads agent runs.
 type Runs struct{ engine *Engine }
 
 // Runs returns the run service.
@@ -39,199 +42,194 @@ type CallOptions struct {
 	ApprovalLifetime time.Duration
 	// Prompt asks a person. It must return when its context ends.
 	Prompt func(context.Context, Approval) Answer
+	// Review is a Prompt whose denials can carry a reason. If it is set, Prompt is not used.
+	Review func(context.Context, Approval) Reply
 	// Announce is told of each request that "wait" waits on.
 	Announce func(Approval)
 }
 
 func (o CallOptions) grants() policy.Grants { return policy.Grants{Allow: o.Allow, Approve: o.Approve} }
 
-func (o CallOptions) approvals(before gate.Mode) (gate.Approvals, error) {
-	mode := gate.Mode(o.OnApproval)
-	switch {
-	case mode == gate.Ask && o.Prompt == nil:
-		return gate.Approvals{}, refuse("usage", "use --on-approval wait or park, and `agt approval approve`", "there is no terminal to ask on")
-	case mode == "" && o.Prompt != nil:
-		mode = gate.Ask
-	case mode == "" && before != gate.Ask:
-		mode = cmp.Or(before, gate.Deny)
-	case mode == "":
-		mode = gate.Deny
-	case mode != gate.Ask && mode != gate.Deny && mode != gate.Wait && mode != gate.Park:
-		return gate.Approvals{}, refuse("usage", "use ask, deny, wait or park", "unknown approval mode %q", mode)
+func (o CallOptions) approvals() gate.Approvals {
+	review := o.Review
+	if review == nil && o.Prompt != nil {
+		review = func(ctx context.Context, approval Approval) Reply { return Reply{Answer: o.Prompt(ctx, approval)} }
 	}
-	return gate.Approvals{Mode: mode, Prompt: o.Prompt, Announce: o.Announce, Lifetime: o.ApprovalLifetime}, nil
+	return gate.Approvals{Mode: gate.Mode(o.OnApproval), Prompt: review, Announce: o.Announce, Lifetime: o.ApprovalLifetime}
 }
+
+// KeptServers holds MCP servers between the runs of a conversation, so that they
+// keep their state. It serves one run at a time. The zero value is ready; call its Close when done.
+type KeptServers = toolset.Kept
 
 // RunOptions says how to start or resume a run. What the host grants stays
 // with the run over its resumes.
 type RunOptions struct {
 	CallOptions
-	// Model is an alias to use in place of the agent's. A resume keeps the run's.
+	// Model is an alias to use in place of the agent's. A resume keeps the run's, and a follow-up defaults to it.
 	Model string
+	// MaxTurns and TimeoutSeconds, if set, take the place of the agent's for
+	// this run. A resume keeps the run's.
+	MaxTurns       int
+	TimeoutSeconds int
+	// Key, if set, is a name for the new run that no other may have. [Runs.Outlines] gives it back.
+	Key string
+	// Attachments go with the input. Each needs a Name and Data: text, or a PNG, JPEG, GIF or WebP image.
+	Attachments []Attachment
+	// Ask puts a question of the tool user.ask to a person, and must return when
+	// its context ends. If it is nil, fails or gives no text, the run stops with
+	// status "waiting" and reason "question", and [Runs.Continue] answers it.
+	Ask func(context.Context, Question) (string, error)
+	// Worktree gives a new run its own branch, from HEAD, and its own checkout, where its
+	// follow-ups work too. Its work is committed whenever it stops.
+	Worktree bool
 	// NoSync searches the index as it is.
 	NoSync bool
+	// Servers, if set, keeps the run's MCP servers running for the next run that is given it.
+	Servers *KeptServers
 	// OnText receives the model's text as it arrives.
 	OnText func(string)
 	// OnEvent sees each event once it is stored, one at a time. It must not keep the run.
 	OnEvent func(*Run, Event)
+	// OnChildEvent is OnEvent for the runs that this one delegates to, at any depth. It may be called while OnEvent is.
+	OnChildEvent func(*Run, Event)
+}
 
-	// drain, once closed, interrupts the run at its next safe point.
-	drain <-chan struct{}
+func (o RunOptions) spec() run.Spec {
+	return run.Spec{
+		Grants:       o.grants(),
+		Approvals:    o.approvals(),
+		NoSync:       o.NoSync,
+		Servers:      o.Servers,
+		Ask:          o.Ask,
+		OnText:       o.OnText,
+		OnEvent:      o.OnEvent,
+		OnChildEvent: o.OnChildEvent,
+	}
+}
+
+func (o RunOptions) specOfNew(agent, input string) run.Spec {
+	spec := o.spec()
+	spec.Attachments = o.Attachments
+	spec.Request = journal.Request{
+		Kind:           journal.KindDirect,
+		Agent:          agent,
+		Input:          input,
+		Model:          o.Model,
+		Key:            o.Key,
+		MaxTurns:       o.MaxTurns,
+		TimeoutSeconds: o.TimeoutSeconds,
+	}
+	if o.Worktree {
+		spec.Branch = worktree.NewBranch(agent)
+	}
+	return spec
 }
 
 // Start runs an agent until it stops, and returns the run, whose status says
 // how. An error means that no run began, or that the journal failed. When ctx
 // ends, the run is interrupted.
 func (r Runs) Start(ctx context.Context, agent, input string, options RunOptions) (*Run, error) {
-	request, err := r.request(journal.KindDirect, agent, input, options.Model)
-	if err != nil {
-		return nil, err
-	}
-	runner, err := r.engine.newRunner(ctx, &journal.Run{Record: Run{Request: request}}, options)
-	if err != nil {
-		return nil, err
-	}
-	defer runner.close()
-	if err := runner.refresh(ctx); err != nil {
-		return nil, err
-	}
-	j, err := r.engine.journal(ctx)
-	if err != nil {
-		return nil, err
-	}
-	owner, created, err := j.Create(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	defer owner.Release()
-	run := journal.Fold(owner.ID, []Event{created})
-	return &run.Record, runner.advance(ctx, owner, run)
+	return r.engine.runs.Start(ctx, options.specOfNew(agent, input))
 }
 
-func (r Runs) request(kind journal.Kind, agent, input, alias string) (journal.Request, error) {
-	if strings.TrimSpace(input) == "" {
-		return journal.Request{}, refuse("invalid", "say what the agent should do", "the input is empty")
-	}
-	if len(input) > MaxInputBytes {
-		return journal.Request{}, refuse("too_large", "put the text in a file that the agent can read or search", "the input is larger than %d MiB", MaxInputBytes>>20)
-	}
-	// The input may quote a credential that only a server's definition marks as one.
-	if s, err := r.engine.agentScope(r.engine.Snapshot(), agent, policy.Grants{}); err == nil {
-		for _, server := range s.servers() {
-			_ = mcpclient.Check(server, r.engine.mcpOptions()) // connecting reports what is wrong
-		}
-	}
-	return journal.Request{Kind: kind, Agent: agent, Input: r.engine.Redact(input), Model: alias}, nil
+// Continue is Start for a run that goes on with the conversation of the run
+// that id names, its Parent. It has fresh budgets, the files as last loaded
+// (see [Engine.Reload]), and only the grants in options. What differs from the parent's files is in Changed, of the
+// run and of its first EventPinned. Continuing one run twice forks it.
+//
+// A parent that was interrupted is ended first. If it waits with a Question,
+// input is the answer. Continue refuses, changing nothing, a parent that
+// another process has (code "busy"), one that is parked or left to a worker
+// ("conflict"), and an open one with an uncertain call ("uncertain"). Resolve
+// that call, or Cancel the parent: the model is then told that nobody knows.
+//
+// If the Question is that of a delegated run, no run starts: the input answers
+// it, and the run that id names is resumed and returned.
+func (r Runs) Continue(ctx context.Context, id, input string, options RunOptions) (*Run, error) {
+	return r.engine.runs.Continue(ctx, id, options.specOfNew("", input))
+}
+
+// Conversation returns the run that id names, after all the runs that it
+// continues. It holds the original messages, also where a summary stands for them.
+func (r Runs) Conversation(ctx context.Context, id string) ([]Exchange, error) {
+	return r.engine.runs.Conversation(ctx, id)
+}
+
+// FollowUps returns the ids of the runs that continue a run. There are several where its conversation forks.
+func (r Runs) FollowUps(ctx context.Context, id string) ([]string, error) {
+	return r.engine.runs.FollowUps(ctx, id)
 }
 
 // Resume goes on with a run, as Start does. It refuses, changing nothing, a
 // run that has ended, that another process has, or that depends on something
 // that has changed (code "changed"). A run with an uncertain call comes back waiting.
+// Resume, Cancel and Resolve take a delegated run for its whole tree, and return the root.
 func (r Runs) Resume(ctx context.Context, id string, options RunOptions) (*Run, error) {
-	owner, run, err := r.claim(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	defer owner.Release()
-	return r.resume(ctx, owner, run, options)
+	return r.engine.runs.Resume(ctx, id, options.spec())
 }
 
-func (r Runs) resume(ctx context.Context, owner *journal.Owner, run *journal.Run, options RunOptions) (*Run, error) {
-	uncertain := len(run.CallsWith(journal.CallUncertain)) > 0
-	switch {
-	case run.Kind == journal.KindServed:
-		return nil, refuse("not_resumable", "", "run %s records a client's calls, and has no conversation to resume", run.ID)
-	case run.Status.Final() && run.Reason != journal.ReasonNotResumable:
-		return nil, ended(run)
-	case uncertain && run.Reason == journal.ReasonUncertain:
-		return &run.Record, nil
-	case uncertain:
-		return &run.Record, owner.Stop(ctx, journal.Waiting, journal.ReasonUncertain, "")
-	case run.Pin != nil && run.Pin.NotResumable != "":
-		return nil, notResumable("run "+run.ID+" cannot be resumed", run.Pin.NotResumable)
-	}
-	runner, err := r.engine.newRunner(ctx, run, options)
-	if err != nil {
-		return nil, err
-	}
-	defer runner.close()
-	if err := runner.refresh(ctx); err != nil {
-		return nil, err
-	}
-	return &run.Record, runner.advance(ctx, owner, run)
+// Cancel ends a run for good. If another process has the run, Cancel asks it to stop and waits.
+func (r Runs) Cancel(ctx context.Context, prefix string) (*Run, error) {
+	return r.engine.runs.Cancel(ctx, prefix)
 }
 
-// claim owns the run that id, or a prefix of it, names, and keeps the
-// returned state current.
-func (r Runs) claim(ctx context.Context, prefix string) (*journal.Owner, *journal.Run, error) {
-	j, id, err := r.find(ctx, prefix)
-	if err != nil {
-		return nil, nil, err
-	}
-	owner, run, err := j.Claim(ctx, id)
-	if errors.Is(err, journal.ErrOwned) {
-		return nil, nil, refuse("busy", fmt.Sprintf("wait for it, or run `agt agent cancel %s`", id), "another process has run %s", id)
-	} else if err != nil {
-		return nil, nil, err
-	}
-	owner.Observe = run.Apply
-	return owner, run, nil
+// Resolve records what became of an uncertain call. With outcome "done" the
+// model is told that it took effect; with "retry" the next resume makes it
+// again, which this approves. callID may be empty where only one is uncertain.
+func (r Runs) Resolve(ctx context.Context, id, callID, outcome string) (*Run, error) {
+	return r.engine.runs.Resolve(ctx, id, callID, outcome)
 }
 
-func (r Runs) find(ctx context.Context, prefix string) (*journal.Journal, string, error) {
+// Get returns the run that id, or a prefix of it, names, and its log. The
+// run's Children hold the runs that it has delegated to, and theirs.
+func (r Runs) Get(ctx context.Context, prefix string) (*Run, []Event, error) {
+	return r.engine.runs.Get(ctx, prefix)
+}
+
+// RunFilter selects runs. A zero field selects all.
+type RunFilter struct {
+	Agent  string
+	Limit  int
+	Status Status
+	// Text selects the runs that have each of its words, in any case, in their input or their answer.
+	// A word may also be the first 8 or more characters of their id.
+	Text string
+	// OlderThan is the whole id of a run. That of the last run of one page selects the next page.
+	OlderThan string
+	// Brief makes a list much quicker. Of a run that has ended, it then has only the request, times, status, tokens and cost.
+	Brief bool
+}
+
+// List returns the runs that filter selects, newest first.
+func (r Runs) List(ctx context.Context, filter RunFilter) ([]*Run, error) {
+	return r.engine.runs.List(ctx, filter.forJournal())
+}
+
+// Page returns one page of [Runs.List], and the OlderThan of the next, which is "" after the last.
+// A search for Text reads at most 1,000 runs for a page, so a page before the last may be short, or empty.
+func (r Runs) Page(ctx context.Context, filter RunFilter) (runs []*Run, next string, err error) {
+	const searched = 1000
+	return r.engine.runs.Page(ctx, filter.forJournal(), searched)
+}
+
+func (f RunFilter) forJournal() journal.Filter {
+	return journal.Filter{Agent: f.Agent, Status: f.Status, Text: f.Text, OlderThan: f.OlderThan, Brief: f.Brief, Limit: f.Limit}
+}
+
+// Stamp returns a value that changes when a run or an approval does, in any
+// process. It is cheap enough to poll.
+func (r Runs) Stamp(ctx context.Context) (string, error) {
 	j, err := r.engine.existingJournal(ctx)
 	if j == nil {
-		return nil, "", cmp.Or(err, journal.NotFound("run", prefix))
+		return "", err
 	}
-	id, err := j.Find(ctx, prefix)
-	return j, id, err
+	return j.Stamp(ctx)
 }
 
-func ended(run *journal.Run) error {
-	return refuse("conflict", "`agt agent run` starts a new one", "run %s is already %s", run.ID, run.Status)
-}
-
-func notResumable(what, why string) error {
-	return refuse("not_resumable", `a server that keeps no session state can say "resumable": true in its mcp.json`, "%s: %s", what, why)
-}
-
-const (
-	cancelPatience = 30 * time.Second
-	cancelPoll     = 50 * time.Millisecond
-)
-
-// Cancel ends a run for good. One that another process has is asked to stop,
-// and waited for.
-func (r Runs) Cancel(ctx context.Context, prefix string) (*Run, error) {
-	j, id, err := r.find(ctx, prefix)
-	if err != nil {
-		return nil, err
-	}
-	run, _, err := j.Load(ctx, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case run.Status.Final():
-		return nil, ended(run)
-	case run.Kind == journal.KindServed && run.Status != journal.Interrupted:
-		return nil, refuse("busy", "stop the server instead", "run %s records the calls to a running server", id)
-	}
-	if err := j.RequestCancel(ctx, id); err != nil {
-		return nil, err
-	}
-	for deadline := time.Now().Add(cancelPatience); time.Now().Before(deadline); time.Sleep(cancelPoll) {
-		owner, run, err := j.Claim(ctx, id)
-		if errors.Is(err, journal.ErrOwned) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		if stop := loop.Cancelled(); !run.Status.Final() {
-			owner.Observe = run.Apply
-			err = owner.Stop(ctx, stop.Status, stop.Reason, stop.Text)
-		}
-		owner.Release()
-		return &run.Record, err
-	}
-	return nil, refuse("timeout", "the request stands, and the run ends once its process goes on", "the process that has run %s does not respond", id)
+// Prune deletes the runs that last changed before a time, and returns their
+// ids. It keeps those that are queued, running or waiting for a person, and
+// those that a kept run continues.
+func (r Runs) Prune(ctx context.Context, before time.Time, dryRun bool) ([]string, error) {
+	return r.engine.runs.Prune(ctx, before, dryRun)
 }

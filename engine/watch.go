@@ -8,6 +8,12 @@ import (
 	"sync"
 
 	"github.com/agt/agt/engine/internal/authority"
+	"github.com/agt/agt/engine/internal/knowledge"
+	"github.com/agt/agt/engine/internal/mcpclient"
+	"github.com/agt/agt/engine/internal/policy"
+	"github.com/agt/agt/engine/internal/problem"
+	"github.com/agt/agt/engine/internal/servers"
+	"github.com/agt/agt/engine/internal/suite"
 	"github.com/agt/agt/index"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/layering/watch"
@@ -20,6 +26,49 @@ type WatchOptions struct {
 	NoSync bool
 	// Authority fills in each event's Authority.
 	Authority bool
+	// Probing, if not nil, has servers probed as their files change.
+	Probing *Probing
+	// Testing, if not nil, has tests run as their files change.
+	Testing *Testing
+}
+
+// Testing has [Engine.Watch] run all tests at the start, and then those that each
+// save affects. An agent's test is replayed, and a tool's is a real call.
+type Testing struct {
+	// Allow and Approve are grants for the tests of tools, as in [CallOptions].
+	Allow   []resources.Capability
+	Approve []string
+	// Handle gets each round's outcome. It is not called while another handler of the watch runs.
+	Handle func(*TestReport, error)
+}
+
+// Probing says which servers [Engine.Watch] probes. One is probed when its
+// definition or a source file changes, and at the start if it has such files.
+type Probing struct {
+	// All probes every server, once it is trusted.
+	All bool
+	// Follow names servers to probe without trust. It records none.
+	Follow []string
+	// Handle gets each outcome. Slow, if not nil, is told of a server that has not answered for some
+	// seconds, and of its last lines of output. Neither is called while another handler of the watch runs.
+	Handle func(Probed)
+	Slow   func(server string, logged []string)
+}
+
+// Probed is what a probe found, and how that differs from the last good probe, or else from the lock.
+type Probed struct {
+	Server string `json:"server"`
+	// OK says that the server answered, and that none of its tools is withheld.
+	OK bool `json:"ok"`
+	// Added, Removed and Changed name tools. Diffs has a unified diff of each changed one.
+	Added   []string          `json:"added"`
+	Removed []string          `json:"removed"`
+	Changed []string          `json:"changed"`
+	Diffs   map[string]string `json:"diffs,omitempty"`
+	// Probe is nil if there is an Err. Before is the last good one, if any.
+	Probe  *Probe `json:"probe,omitempty"`
+	Before *Probe `json:"-"`
+	Err    error  `json:"-"`
 }
 
 // WatchEvent is something that happened to the project's files.
@@ -42,23 +91,33 @@ type WatchEvent struct {
 // goes on as its last good version. handle gets one event at a time; the first
 // is "ready", after which no change is missed.
 func (e *Engine) Watch(ctx context.Context, options WatchOptions, handle func(WatchEvent)) error {
-	w := &watcher{engine: e, options: options, handle: handle, wake: make(chan struct{}, 1)}
-	ctx, stop := context.WithCancel(ctx)
-	var syncing sync.WaitGroup
-	defer syncing.Wait()
-	defer stop()
-	// A long sync must not hold up a reload.
-	syncing.Go(func() { w.syncWhenWoken(ctx) })
+	w := &watcher{engine: e, options: options, handle: handle}
+	loader := &layering.Loader{Project: e.project, Catalog: e.catalog, KeepLastGood: true}
+	e.watching.Store(loader)
+	defer e.watching.CompareAndSwap(loader, nil)
 
-	run := watch.Options{Loader: &layering.Loader{Project: e.project, Catalog: e.catalog, KeepLastGood: true}, Files: w.files}
-	e.watching.Store(run.Loader)
-	defer e.watching.CompareAndSwap(run.Loader, nil)
-	if !options.NoSync {
-		run.Sources = w.sources
-		e.syncers.Add(1)
-		defer e.syncers.Add(-1)
+	watched := watch.Options{Loader: loader, Files: w.files}
+	if options.Probing != nil {
+		var err error
+		if w.prober, err = w.newProber(*options.Probing); err != nil {
+			return err
+		}
+		defer w.prober.Close()
+		watched.Globs = w.prober.Globs
 	}
-	return watch.Run(ctx, run, func(event watch.Event) { w.take(ctx, event) })
+	if options.Testing != nil {
+		w.tester = w.newTester(ctx, *options.Testing)
+		defer w.tester.Close()
+		// These include the prober's.
+		watched.Globs = w.tester.Globs
+	}
+	if !options.NoSync {
+		announce := func(report index.SyncReport) { w.emit(WatchEvent{Event: "synced", Sync: &report}) }
+		w.keeper = e.indexes.Keep(ctx, e.Snapshot, announce)
+		defer w.keeper.Close()
+		watched.Sources = w.keeper.Watched
+	}
+	return watch.Run(ctx, watched, func(event watch.Event) { w.take(ctx, event) })
 }
 
 // onDisk returns the resources as they are written, where the snapshot may hold last good versions.
@@ -74,76 +133,127 @@ type watcher struct {
 	engine  *Engine
 	options WatchOptions
 	granted *authority.State
-	wake    chan struct{}
+	// programs holds the files that the command lines of programsOf name.
+	programs   []string
+	programsOf *layering.Snapshot
+	// keeper is nil if the index is left as it is.
+	keeper *knowledge.Keeper
+	// prober is nil if no server is probed.
+	prober *servers.Prober
+	// tester is nil if no test is run.
+	tester *suite.Watcher
 
-	// mu guards stale, and lets handle have one event at a time.
-	mu     sync.Mutex
-	stale  []string
-	handle func(WatchEvent)
+	// mu lets handle have one event at a time, and guards validation.
+	mu         sync.Mutex
+	handle     func(WatchEvent)
+	validation validation
 }
 
 // files are those beside the resources that decide what a call may do.
 func (w *watcher) files(snapshot *layering.Snapshot) []string {
 	policy := filepath.Join(w.engine.project.GlobalDir, "policy.toml")
-	return append(authority.Programs(snapshot), ".gitignore", policy, w.engine.Trust().store().Path())
-}
-
-func (w *watcher) sources(snapshot *layering.Snapshot) (sources []watch.Source) {
-	knowledge := Knowledge{engine: w.engine, pinned: snapshot}
-	for _, name := range knowledge.local(nil) {
-		if w.engine.Trust().covers(knowledge.trustItems([]string{name})...) {
-			source := knowledge.source(name, snapshot.Config.Connectors[name])
-			sources = append(sources, watch.Source{Name: name, Root: source.Root, Covers: func(path string, _ bool) bool { return source.Covers(path) }})
-		}
+	if !authority.SamePrograms(w.programsOf, snapshot) {
+		w.programs = authority.Programs(snapshot)
 	}
-	return sources
+	w.programsOf = snapshot
+	return append(slices.Clone(w.programs), ".gitignore", policy, w.engine.trust.Store.Path())
 }
 
 func (w *watcher) take(ctx context.Context, event watch.Event) {
 	e := w.engine
 	if event.Problem != nil {
-		e.warn(withHint(event.Problem))
+		e.warn(problem.Explain(event.Problem))
 	}
 	if event.Kind == watch.Documents {
-		w.markStale(event.Sources...)
+		w.keeper.Wake(event.Sources...)
 		return
 	}
 	e.snapshot.Store(event.Snapshot)
-	if event.Kind == watch.Ready && !w.options.NoSync {
-		for _, name := range e.Knowledge().local(nil) {
-			_, _ = w.sync(ctx, name, true)
+	if w.keeper != nil {
+		if event.Kind == watch.Ready {
+			w.keeper.CatchUp(ctx)
 		}
-	}
-	if !w.options.NoSync {
-		defer w.markStale()
+		defer w.keeper.Wake()
 	}
 	report := WatchEvent{
 		Event: string(event.Kind), Changed: event.Changed,
-		Files: slices.DeleteFunc(event.Files, func(file string) bool { return file == e.Trust().store().Path() }),
+		Files: slices.DeleteFunc(slices.Clone(event.Files), func(file string) bool { return file == e.trust.Store.Path() }),
 	}
 	if w.options.Authority {
-		now := authority.Of(event.Snapshot, os.DirFS(e.project.Root))
-		if w.granted != nil {
-			report.Authority = authority.Diff(w.granted, now)
+		if root := os.DirFS(e.project.Root); w.granted == nil {
+			w.granted = authority.Of(event.Snapshot, root)
+		} else {
+			w.granted, report.Authority = w.granted.Next(event.Snapshot, root)
 		}
-		w.granted = now
 	}
 	w.emit(report)
+	if w.prober != nil {
+		w.prober.Take(ctx, event)
+	}
+	if w.tester != nil {
+		w.tester.Take(event)
+	}
 }
 
-func (w *watcher) markStale(sources ...string) {
-	w.mu.Lock()
-	w.stale = append(w.stale, sources...)
-	w.mu.Unlock()
-	select {
-	case w.wake <- struct{}{}:
-	default:
+func (w *watcher) newTester(ctx context.Context, testing Testing) *suite.Watcher {
+	grants := policy.Grants{Allow: testing.Allow, Approve: testing.Approve}
+	return w.engine.Tests().host.Watch(ctx, grants, func(report *TestReport, err error) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		testing.Handle(report, err)
+	})
+}
+
+func (w *watcher) newProber(probing Probing) (*servers.Prober, error) {
+	service := w.engine.Servers()
+	prober := &servers.Prober{Host: service.host(), All: probing.All}
+	for _, ref := range probing.Follow {
+		entry, err := w.engine.Snapshot().Find(resources.KindMCP, ref)
+		if err != nil {
+			return nil, err
+		}
+		prober.Follow = append(prober.Follow, entry.Name)
 	}
+	prober.Report = func(outcome servers.Outcome) {
+		probed := service.describeOutcome(outcome)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		probing.Handle(probed)
+	}
+	prober.Slow = func(ref string, logged []string) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if probing.Slow != nil {
+			probing.Slow(ref, logged)
+		}
+	}
+	return prober, nil
+}
+
+func (s Servers) describeOutcome(outcome servers.Outcome) Probed {
+	probed := Probed{
+		Server: outcome.Server, OK: outcome.Err == nil && len(outcome.Report.Withheld) == 0,
+		Added: []string{}, Removed: []string{}, Changed: []string{}, Diffs: map[string]string{},
+		Probe: s.describe(outcome.Report), Before: s.describe(outcome.Before), Err: outcome.Err,
+	}
+	for _, drift := range outcome.Drift {
+		switch drift.Change {
+		case mcpclient.Added:
+			probed.Added = append(probed.Added, drift.Tool)
+		case mcpclient.Removed:
+			probed.Removed = append(probed.Removed, drift.Tool)
+		case mcpclient.Changed:
+			probed.Changed = append(probed.Changed, drift.Tool)
+			probed.Diffs[drift.Tool] = s.engine.Redact(drift.Diff)
+		}
+	}
+	return probed
 }
 
 func (w *watcher) emit(event WatchEvent) {
-	event.Changed, event.Diagnostics = append([]watch.Change{}, event.Changed...), w.engine.Resources().Validate()
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	event.Changed = append([]watch.Change{}, event.Changed...)
+	event.Diagnostics = w.validation.run(w.engine)
 	w.handle(event)
 }

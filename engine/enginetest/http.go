@@ -16,8 +16,8 @@ import (
 type object = map[string]any
 
 // ServeHTTP plays the script over OpenAI's Responses and Chat Completions
-// APIs, streaming or not, at any path that ends in /responses or
-// /chat/completions. A turn that fails with [model.ErrUnavailable] is an
+// APIs and Ollama's own, streaming or not, at any path that ends in /responses,
+// /chat/completions or /api/chat. A turn that fails with [model.ErrUnavailable] is an
 // exhausted quota; any other failure is a 400.
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var reply func(http.ResponseWriter, httpRequest, model.Response)
@@ -26,6 +26,8 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		reply = replyResponses
 	case strings.HasSuffix(r.URL.Path, "/chat/completions"):
 		reply = replyChat
+	case strings.HasSuffix(r.URL.Path, "/api/chat"):
+		reply = replyOllama
 	default:
 		http.NotFound(w, r)
 		return

@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -40,6 +41,26 @@ func replyChat(w http.ResponseWriter, req httpRequest, resp model.Response) {
 	writeEvent(w, completion("chat.completion.chunk", object{"delta": message, "finish_reason": nil}))
 	writeEvent(w, with(completion("chat.completion.chunk", object{"delta": object{}, "finish_reason": finish}), usage))
 	_, _ = io.WriteString(w, "data: [DONE]\n\n")
+}
+
+// replyOllama sends one chunk, which is a whole answer and a whole stream alike.
+func replyOllama(w http.ResponseWriter, req httpRequest, resp model.Response) {
+	calls := []object{}
+	for _, call := range resp.Message.Calls() {
+		var arguments any = call.Arguments
+		if json.Valid([]byte(call.Arguments)) {
+			arguments = json.RawMessage(call.Arguments)
+		}
+		calls = append(calls, object{"id": call.ID, "function": object{"name": call.Tool, "arguments": arguments}})
+	}
+	writeJSON(w, http.StatusOK, object{
+		"model":             req.Model,
+		"message":           object{"role": "assistant", "content": resp.Message.Text(), "tool_calls": calls},
+		"done":              true,
+		"done_reason":       finishReasons[resp.Stop],
+		"prompt_eval_count": resp.Usage.InputTokens,
+		"eval_count":        resp.Usage.OutputTokens,
+	})
 }
 
 func replyResponses(w http.ResponseWriter, req httpRequest, resp model.Response) {

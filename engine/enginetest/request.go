@@ -7,7 +7,7 @@ import (
 	"github.com/agt/agt/engine/model"
 )
 
-// httpRequest is a request to either API.
+// httpRequest is a request to any of the APIs.
 type httpRequest struct {
 	Model        string `json:"model"`
 	Stream       bool   `json:"stream"`
@@ -24,7 +24,18 @@ type function struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Parameters  json.RawMessage `json:"parameters"`
-	Arguments   string          `json:"arguments"`
+	Arguments   arguments       `json:"arguments"`
+}
+
+// arguments is a call's JSON, which OpenAI's APIs put in a string and Ollama's does not.
+type arguments string
+
+func (a *arguments) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return json.Unmarshal(data, (*string)(a))
+	}
+	*a = arguments(data)
+	return nil
 }
 
 type item struct {
@@ -88,13 +99,13 @@ func (r httpRequest) neutral() model.Request {
 			result := model.Result{CallID: cmp.Or(it.CallID, it.ToolCallID), Text: string(it.Content + it.Output)}
 			add(model.RoleTool, model.Part{Result: &result})
 		case it.Type == "function_call":
-			add(model.RoleAssistant, model.Part{Call: &model.Call{ID: it.CallID, Tool: it.Name, Arguments: it.Arguments}})
+			add(model.RoleAssistant, model.Part{Call: &model.Call{ID: it.CallID, Tool: it.Name, Arguments: string(it.Arguments)}})
 		case it.Role != "" && it.Content != "":
 			add(model.Role(it.Role), model.Part{Text: string(it.Content)})
 		}
 		for _, call := range it.ToolCalls {
 			f := call.Function
-			add(model.RoleAssistant, model.Part{Call: &model.Call{ID: call.ID, Tool: f.Name, Arguments: f.Arguments}})
+			add(model.RoleAssistant, model.Part{Call: &model.Call{ID: call.ID, Tool: f.Name, Arguments: string(f.Arguments)}})
 		}
 	}
 	return req

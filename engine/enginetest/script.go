@@ -53,7 +53,8 @@ func (t Turn) After(d time.Duration) Turn {
 	return t
 }
 
-// Stopped returns the turn ended by a refusal or by the token limit.
+// Stopped returns the turn ended by a refusal or by the token limit. A
+// refusal's text is its explanation.
 func (t Turn) Stopped(stop model.Stop) Turn {
 	t.stop = stop
 	return t
@@ -133,7 +134,11 @@ func (t Turn) play(number int, req model.Request) model.Response {
 		call.ID = fmt.Sprintf("call_%d_%d", number, i+1)
 		message.Parts = append(message.Parts, model.Part{Call: &call})
 	}
-	return model.Response{Message: message, Stop: t.stop, Usage: model.Usage{InputTokens: 10, OutputTokens: 5}}
+	resp := model.Response{Message: message, Stop: t.stop, Usage: model.Usage{InputTokens: 10, OutputTokens: 5}}
+	if t.stop == model.StopRefusal {
+		resp.Refusal = t.text
+	}
+	return resp
 }
 
 func lastResults(messages []model.Message) string {

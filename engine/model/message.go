@@ -27,6 +27,8 @@ type Part struct {
 	Call      *Call      `json:"call,omitempty"`
 	Result    *Result    `json:"result,omitempty"`
 	Reasoning *Reasoning `json:"reasoning,omitempty"`
+	// Media is an image that the user attached.
+	Media *Media `json:"media,omitempty"`
 }
 
 // Call is the model's request to run a tool.
@@ -46,7 +48,7 @@ type Result struct {
 	IsError bool    `json:"is_error,omitempty"`
 }
 
-// Media is an image, a sound or another file in a result.
+// Media is an image, a sound or another file.
 type Media struct {
 	MIMEType string `json:"mime_type"`
 	Data     []byte `json:"data"`

@@ -28,6 +28,8 @@ type Tool struct {
 	// Needs must not be empty. A tool that needs only read_only may be
 	// retried, and run beside other calls.
 	Needs []resources.Capability
+	// Traits say what the tool works on.
+	Traits resources.Traits
 	// Enforces lists the restrictions that Run honours: "sources", "paths".
 	Enforces []string
 	// Run does the work, and returns when ctx ends. Its error goes to the
@@ -51,6 +53,14 @@ type Call struct {
 	Agent string
 	// Previewed is what Preview said of this call, and so what was approved.
 	Previewed Preview
+	// Shown reports whether a person saw Previewed and approved this very call.
+	// The tool must then do exactly that, or fail.
+	Shown bool
+	// ForModel reports whether the result goes to the model of a run, and not to a
+	// program or a person. Its text can then be laid out for a model.
+	ForModel bool
+	// Seen holds what the earlier results of this conversation have shown of the project's files.
+	Seen []Sight
 }
 
 // Result is a tool's output.
@@ -60,6 +70,17 @@ type Result struct {
 	// JSON, if not nil, is the result for programs.
 	JSON  json.RawMessage
 	Media []model.Media
+	// Seen says what the caller now knows of the project's files. It is journalled.
+	Seen []Sight
+}
+
+// Sight says that a caller knows some lines of a file, as they were at one time.
+type Sight struct {
+	// File is relative to the project root, and Version is the SHA-256 of all its bytes.
+	File      string `json:"file"`
+	Version   string `json:"version"`
+	FirstLine int    `json:"first_line"`
+	LastLine  int    `json:"last_line"`
 }
 
 // Preview is what a person sees, beside the arguments, before approving a call.
@@ -73,6 +94,9 @@ type Preview struct {
 	// Edits names the resources that the call changes, as KIND/NAME@VERSION with
 	// the version that each will have. The run is re-pinned to these.
 	Edits []string `json:"-"`
+	// Files, if not empty, names all the files and folders that the call can change, from
+	// the project root and with slashes. It spares agt a look at the whole project, for undo.
+	Files []string `json:"-"`
 }
 
 // ErrUncertain marks a call that began and has no definite result. If the

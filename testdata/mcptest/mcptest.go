@@ -7,6 +7,7 @@ package mcptest
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -28,6 +29,16 @@ type Config struct {
 	Description string
 	// Faults adds the tools crash, hang, fail, reject, big, env, media and summary.
 	Faults bool
+	// Changing adds the tool change, which adds late, removes append and describes echo anew.
+	Changing bool
+	// Instructions are the server's own.
+	Instructions string
+	// Offers adds two resources, a template and a prompt.
+	Offers bool
+	// Asking adds the tools ask, visit, roots, sample, work, wait and quit.
+	Asking bool
+	// Choosy lists the tool confirm, and no peek, to a client that takes questions.
+	Choosy bool
 	// Schemas adds tools with unusual but valid schemas; Broken, with invalid ones.
 	Schemas, Broken bool
 	// Remote is the URL that a broken schema refers to.
@@ -57,8 +68,22 @@ func Main() {
 	delay := flags.Duration("delay", 0, "wait this long before reading")
 	discover := flags.String("discover", "", "`ignore` a first server/discover, or exit on it")
 	stubborn := flags.Bool("stubborn", false, "ignore EOF and SIGTERM")
+	flags.BoolVar(&c.Changing, "changing", false, "add the tool change, which changes the list of tools")
+	flags.StringVar(&c.Instructions, "instructions", "", "the server's instructions")
+	flags.BoolVar(&c.Offers, "offers", false, "add resources and a prompt")
+	flags.BoolVar(&c.Asking, "asking", false, "add tools that ask the client, report progress, wait to be cancelled and quit")
+	flags.BoolVar(&c.Choosy, "choosy", false, "list other tools to a client that takes questions")
+	raw := flags.String("raw", "", "be the Raw server that this JSON describes")
 	_ = flags.Parse(os.Args[1:])
 
+	if *raw != "" {
+		var r Raw
+		if err := json.Unmarshal([]byte(*raw), &r); err != nil {
+			log.Fatal(err)
+		}
+		r.serve(os.Stdin, os.Stdout)
+		os.Exit(0)
+	}
 	if *stubborn {
 		signal.Ignore(syscall.SIGTERM)
 	}

@@ -18,8 +18,12 @@ import (
 func Handler(c Config) http.Handler {
 	s := New(c)
 	stateless := c.Protocol == "" || c.Protocol >= "2026-07-28"
-	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, &mcp.StreamableHTTPOptions{Stateless: stateless})
+	options := &mcp.StreamableHTTPOptions{Stateless: stateless, PropagateRequestCancellation: true}
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, options)
 }
+
+// RobotSecret is the secret of "robot", the one client that gets tokens by client credentials.
+const RobotSecret = "beep-boop-1234"
 
 // OAuth puts Next, at /mcp, behind an authorization server that consents to
 // everything. Each of its refresh tokens is good for one use.
@@ -97,6 +101,11 @@ func (o *OAuth) issue(w http.ResponseWriter, r *http.Request, resource string) {
 	if r.FormValue("grant_type") == "refresh_token" {
 		o.refreshes++
 		valid = o.refresh != "" && r.FormValue("refresh_token") == o.refresh
+	}
+	if r.FormValue("grant_type") == "client_credentials" {
+		id, secret, _ := r.BasicAuth()
+		valid = id == "robot" && secret == RobotSecret
+		o.scope = r.FormValue("scope")
 	}
 	if !valid || r.FormValue("resource") != resource {
 		w.WriteHeader(http.StatusBadRequest)

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
-	"github.com/agt/agt/internal/gitignore"
 	"github.com/agt/agt/layering"
+	"github.com/agt/agt/layering/gitignore"
 	"github.com/agt/agt/resources"
 )
 
@@ -27,6 +29,7 @@ const (
 // Change is one difference in authority.
 type Change struct {
 	// Agent names an agent or, if Kind says so, a profile.
+	// With Kind "config" it is "serve", for the clients of `agt serve`.
 	Agent     string         `json:"agent"`
 	Kind      resources.Kind `json:"kind"`
 	Direction Direction      `json:"direction"`
@@ -40,59 +43,138 @@ type Change struct {
 // State is one side of a comparison.
 type State struct {
 	snapshot *layering.Snapshot
-	// programs holds the digests of the project files that each command line names.
-	programs map[resources.ID]map[string]digest
+	paths
+	found
+}
+
+// paths holds the places in the project that a snapshot names.
+type paths struct {
+	// words holds the project paths that each command line may name.
+	words map[resources.ID][]string
+	// allWords holds each of those once, and named adds those of bindings and sources.
+	allWords, named []string
+	// fileTools holds the bindings of file tools that spell out a path.
+	fileTools []*resources.Binding
+}
+
+// found is what was read at those paths.
+type found struct {
+	// programs holds the digests of the files that command lines name.
+	programs map[string]digest
 	// rules holds the rules of .gitignore files, by file.
 	rules map[string]gitignore.Rules
 	// ignored holds, for each binding of a file tool, the git-ignored paths it names.
 	ignored map[string][]string
+	// links holds where a path leads, if a symbolic link makes that another place.
+	links map[string]string
 }
 
 // Of returns the state of a snapshot. It reads .gitignore files, and the files
 // that commands name, from root, which stands for the project root and may be
-// nil. The rules that count are those of its own .gitignore and of ignoreFiles.
-func Of(snapshot *layering.Snapshot, root fs.FS, ignoreFiles ...string) *State {
-	state := &State{snapshot: snapshot, programs: map[resources.ID]map[string]digest{}, rules: map[string]gitignore.Rules{}, ignored: map[string][]string{}}
-	if root == nil {
-		return state
-	}
-	for id, names := range programsOf(snapshot) {
-		state.programs[id] = digests(root, names)
-	}
-	rules := ignoreRules{root, map[string]gitignore.Rules{}}
-	for _, file := range append(ignoreFiles, ".gitignore") {
-		state.rules[file] = rules.of(file)
-	}
+// nil. changed lists the files that differ between the two sides: the .gitignore
+// files and symbolic links among them count too.
+func Of(snapshot *layering.Snapshot, root fs.FS, changed ...string) *State {
+	state := &State{snapshot: snapshot}
+	state.words = ProgramsByResource(snapshot)
+	state.allWords = distinct(slices.Collect(maps.Values(state.words))...)
+	state.named = distinct(state.allWords, namedPaths(snapshot))
 	for name, binding := range snapshot.Bindings {
-		state.ignored[name] = rules.namedBy(binding)
+		if len(fileToolPaths(snapshot, name)) > 0 {
+			state.fileTools = append(state.fileTools, binding)
+		}
 	}
+	state.read(root, changed)
 	return state
 }
 
-// Programs returns the words in a snapshot's command lines that could name
-// project files, as such names.
+// fileToolPaths returns the paths that a binding spells out, if it is one of a file tool.
+func fileToolPaths(snapshot *layering.Snapshot, name string) []string {
+	t, _ := snapshot.Tool(name)
+	if t.Binding == nil || !t.Traits.UsesFiles() {
+		return nil
+	}
+	return slices.DeleteFunc(spelledOut(t.Binding), func(name string) bool { return name == "" })
+}
+
+// read looks at the state's paths in root, which may be nil.
+func (s *State) read(root fs.FS, changed []string) {
+	s.found = found{rules: map[string]gitignore.Rules{}, ignored: map[string][]string{}, links: map[string]string{}}
+	if root == nil {
+		return
+	}
+	s.programs = digests(root, s.allWords)
+	rules := ignoreRules{root, map[string]gitignore.Rules{}}
+	s.rules[".gitignore"] = rules.of(".gitignore")
+	for _, file := range changed {
+		if path.Base(file) == ".gitignore" {
+			s.rules[file] = rules.of(file)
+		}
+	}
+	s.readLinks(root, s.named)
+	if followsLinks(s.snapshot) {
+		s.readLinks(root, changed)
+	}
+	for _, binding := range s.fileTools {
+		s.ignored[binding.Name] = rules.namedBy(binding)
+	}
+}
+
+// Programs returns the project files that the words of a snapshot's command lines could name.
 func Programs(snapshot *layering.Snapshot) []string {
-	files := slices.Concat(slices.Collect(maps.Values(programsOf(snapshot)))...)
-	slices.Sort(files)
-	return slices.Compact(files)
+	return distinct(slices.Collect(maps.Values(ProgramsByResource(snapshot)))...)
+}
+
+// distinct returns each name in the lists once, sorted.
+func distinct(lists ...[]string) []string {
+	names := slices.Concat(lists...)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Diff returns the changes from before to after, by agent, widenings first.
 // The result is never nil.
 func Diff(before, after *State) []Change {
-	c := &comparison{before: before, after: after, changes: []Change{}}
-	was, now := before.snapshot, after.snapshot
+	return (&comparison{before: before, after: after}).all()
+}
+
+// OfEdit is Diff for one edit through agt. An edit may move an agent to another
+// of the models that are configured at the same address: that is not reported.
+func OfEdit(before, after *layering.Snapshot) []Change {
+	return (&comparison{before: Of(before, nil), after: Of(after, nil), anyAlias: true}).all()
+}
+
+func (c *comparison) all() []Change {
+	c.changes = []Change{}
+	was, now := c.before.snapshot, c.after.snapshot
 	for _, name := range keys(was.Agents, now.Agents) {
-		c.subject = resources.ID{Kind: resources.KindAgent, Name: name}
-		c.agent(was.Agents[name], now.Agents[name])
+		c.resource(resources.ID{Kind: resources.KindAgent, Name: name})
 	}
 	for _, name := range keys(was.Profiles, now.Profiles) {
-		c.subject = resources.ID{Kind: resources.KindProfile, Name: name}
-		c.profile(was.Profiles[name], now.Profiles[name])
+		c.resource(resources.ID{Kind: resources.KindProfile, Name: name})
 	}
 	for _, name := range keys(was.Schedules, now.Schedules) {
-		c.schedule(was.Schedules[name], now.Schedules[name])
+		c.resource(resources.ID{Kind: resources.KindSchedule, Name: name})
 	}
+	c.served()
+	c.synced()
+	return c.sorted()
+}
+
+// resource compares an agent, a profile or a schedule. Other kinds count through these.
+func (c *comparison) resource(id resources.ID) {
+	was, now := c.before.snapshot, c.after.snapshot
+	c.subject = id
+	switch id.Kind {
+	case resources.KindAgent:
+		c.agent(was.Agents[id.Name], now.Agents[id.Name])
+	case resources.KindProfile:
+		c.profile(was.Profiles[id.Name], now.Profiles[id.Name])
+	case resources.KindSchedule:
+		c.schedule(was.Schedules[id.Name], now.Schedules[id.Name])
+	}
+}
+
+func (c *comparison) sorted() []Change {
 	slices.SortStableFunc(c.changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Agent, b.Agent), cmp.Compare(b.Direction, a.Direction))
 	})
@@ -104,6 +186,10 @@ type comparison struct {
 	before, after *State
 	subject       resources.ID
 	changes       []Change
+	// through names the chain of the subject's delegates that is being compared, if any.
+	through []string
+	// anyAlias leaves out a change of model name that comes only from the choice of alias.
+	anyAlias bool
 }
 
 // place is a key in a file. Its line is looked up only if it is reported.
@@ -137,6 +223,9 @@ func (c *comparison) report(direction Direction, where resources.Position, forma
 	change := Change{
 		Agent: c.subject.Name, Kind: c.subject.Kind, Direction: direction,
 		What: resources.Mask(fmt.Sprintf(format, args...)), File: where.File, Line: where.Line,
+	}
+	if len(c.through) > 0 {
+		change.What += ", by delegating to " + strings.Join(c.through, " and on to ")
 	}
 	// Two tools can lead to one script.
 	for _, earlier := range slices.Backward(c.changes) {

@@ -154,14 +154,15 @@ func (p project) state() *State {
 	}
 	dir, _ := filepath.Abs("project")
 	open := json.RawMessage(`{"type":"object"}`)
-	builtin := func(tool, name string, need resources.Capability, enforces ...string) layering.Implementation {
-		return layering.Implementation{Tool: tool, Name: name, ConfigSchema: open, Needs: []resources.Capability{need}, Enforces: enforces}
+	builtin := func(tool, name string, need resources.Capability, traits resources.Traits, enforces ...string) layering.Implementation {
+		needs := []resources.Capability{need}
+		return layering.Implementation{Tool: tool, Name: name, ConfigSchema: open, Needs: needs, Traits: traits, Enforces: enforces}
 	}
 	catalog := layering.Catalog{Implementations: []layering.Implementation{
-		builtin("search", "builtin.retrieval.search", resources.ReadOnly, "sources"),
-		builtin("workspace.read", "builtin.scoped_file_read", resources.ReadOnly, "paths"),
-		builtin("workspace.patch", "builtin.scoped_file_patch", resources.WorkspaceWrite, "paths"),
-		builtin("process.exec", "builtin.process_exec", resources.ProcessExecute),
+		builtin("search", "builtin.retrieval.search", resources.ReadOnly, resources.Traits{ReadsSources: true}, "sources"),
+		builtin("workspace.read", "builtin.scoped_file_read", resources.ReadOnly, resources.Traits{ReadsFiles: true}, "paths"),
+		builtin("workspace.patch", "builtin.scoped_file_patch", resources.WorkspaceWrite, resources.Traits{WritesFiles: true}, "paths"),
+		builtin("process.exec", "builtin.process_exec", resources.ProcessExecute, resources.Traits{RunsProgram: true}),
 	}}
 	ctx := filepath.Join(dir, ".ctx")
 	return Of(layering.Project{Root: dir, Dir: ctx, ConfigFile: filepath.Join(ctx, "config.toml")}.LoadShared(root, catalog), root)
@@ -268,17 +269,27 @@ func TestProperties(t *testing.T) {
 // A new setting must be given a rank here, or be declared to have no bearing.
 func TestEveryFieldIsConsidered(t *testing.T) {
 	for value, known := range map[any][2]string{
-		&resources.Agent{}:        {"Name Override Model Harness Tools MCPs Execution Permissions", "Origin Description Prompt"},
-		&resources.Execution{}:    {"MaxTurns TimeoutSeconds MaxTotalTokens MaxToolCalls"},
-		&resources.Binding{}:      {"Name Implementation Config Fixed Restrictions", "Origin Description Override"},
+		&resources.Agent{}:        {"Name Override Model Harness Tools MCPs Skills Memory Execution Permissions Delegation Sandbox Output", "Origin Description Prompt"},
+		&resources.Memory{}:       {"Enabled RetentionDays Scope"},
+		&resources.Execution{}:    {"MaxTurns TimeoutSeconds MaxTotalTokens MaxToolCalls MaxCostUSD"},
+		&resources.Binding{}:      {"Name Implementation Config Fixed Restrictions Sandbox", "Origin Description Override"},
+		&resources.Sandbox{}:      {"Write Read Network Env"},
 		&resources.Restrictions{}: {"Sources Paths MaxOutputBytes"},
 		&resources.ScriptTool{}:   {"Name AllowHosts AllowEnv Script", "Origin Description InputSchema"},
-		&resources.Schedule{}:     {"Name Override Agent Input Cron Timezone Enabled", "Origin"},
-		&resources.Connector{}:    {"Type Root IncludeGlobs ExcludeGlobs FollowSymlinks RespectGitignore MaxFileBytes URL Branch", "Origin"},
-		&resources.Model{}:        {"Provider BaseURL APIKeyEnv", "Origin Model API Temperature MaxOutputTokens ReasoningEffort ContextWindow TimeoutSeconds"},
+		&resources.Schedule{}:     {"Name Override Agent Input Cron Timezone Enabled Worktree OnFailure", "Origin"},
+		&resources.Connector{}: {
+			"Type Root IncludeGlobs ExcludeGlobs FollowSymlinks RespectGitignore MaxFileBytes TextOnly URL Branch " +
+				"Bucket Prefix Region EndpointURL Script AllowHosts AllowEnv",
+			"Origin",
+		},
+		&resources.Model{}: {
+			"Provider Model BaseURL APIKeyEnv Fallback Price Gateway HTTPHeaders EnvHTTPHeaders APIKeyCommand ExtraBody",
+			"Origin API Temperature MaxOutputTokens ReasoningEffort ContextWindow TimeoutSeconds",
+		},
 		&resources.Server{}: {
-			"Name Category Disabled Transport Command Args Cwd Env URL BearerTokenEnvVar HTTPHeaders EnvHTTPHeaders TrustReadOnlyHint AllowTools DenyTools Lock",
-			"Origin Description Override StartupTimeoutSeconds TimeoutSeconds Resumable",
+			"Name Category Disabled Transport Command Args Cwd Env URL BearerTokenEnvVar HTTPHeaders EnvHTTPHeaders " +
+				"OAuth TrustReadOnlyHint AllowTools DenyTools Lock Roots Instructions Sandbox",
+			"Origin Description Override StartupTimeoutSeconds TimeoutSeconds Resumable Watch",
 		},
 	} {
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(value).Elem()) {

@@ -28,14 +28,16 @@ func (c *comparison) binding(wasGrant, nowGrant grant) {
 		}
 	}
 
+	c.retargeted(pathsOf(was), pathsOf(now), "through "+name)
+
 	sameCommand := sameJSON(was.Fixed["argv"], now.Fixed["argv"]) && sameJSON(was.Fixed["cwd"], now.Fixed["cwd"])
 	c.programs(resources.ID{Kind: resources.KindTool, Name: name}, "runs "+name, sameCommand, file.sub("fixed", "argv"))
 
 	wasConfig, nowConfig := object(was.Config), object(now.Config)
 	for _, key := range keys(wasConfig, nowConfig) {
 		switch a, b, where := wasConfig[key], nowConfig[key], file.sub("config", key); {
-		case sameJSON(a, b), key == "source" && retrieves(nowGrant):
-		case key == "root" && builtin(nowGrant):
+		case sameJSON(a, b), key == "source" && nowGrant.Traits.ReadsSources:
+		case key == "root" && nowGrant.Traits.UsesFiles():
 			c.root("through "+name, text(a), text(b), where)
 		default:
 			c.widen(where, "now calls %s with the setting %s %s (was %s)", name, key, value(key, b), value(key, a))
@@ -48,7 +50,7 @@ func (c *comparison) binding(wasGrant, nowGrant grant) {
 	if slices.Equal(was.Restrictions.Sources, now.Restrictions.Sources) {
 		where = file.sub("config", "source")
 	}
-	c.scope(scope{"any source", "through " + name, equal}, sourcesOf(wasGrant), sourcesOf(nowGrant), where)
+	c.scope(scope{"any source", "through " + name, equal}, SourcesOf(wasGrant.Tool), SourcesOf(nowGrant.Tool), where)
 	if a, b := cmp.Or(was.Restrictions.MaxOutputBytes, defaultOutputBytes), cmp.Or(now.Restrictions.MaxOutputBytes, defaultOutputBytes); a != b {
 		c.moved(b > a, limits.sub("max_output_bytes"), "can now read %d bytes from a call of %s (was %d)", b, name, a)
 	}

@@ -19,28 +19,68 @@ import (
 // line without keeping the text.
 type digest [][sha256.Size]byte
 
-// programsOf returns, for each resource with a command line, the project files that it may name.
-func programsOf(snapshot *layering.Snapshot) map[resources.ID][]string {
-	root, named := snapshot.Project.Root, map[resources.ID][]string{}
-	add := func(id resources.ID, paths []string) {
-		for _, path := range paths {
-			if rel, err := filepath.Rel(root, path); err == nil && rel != "." && filepath.IsLocal(rel) {
-				named[id] = append(named[id], filepath.ToSlash(rel))
-			}
+// ProgramsByResource returns, for each resource with a command line, the project files that it may name.
+func ProgramsByResource(snapshot *layering.Snapshot) map[resources.ID][]string {
+	named := map[resources.ID][]string{}
+	add := func(id resources.ID, files []string) {
+		if len(files) > 0 {
+			named[id] = files
 		}
 	}
-	for ref, server := range snapshot.Servers {
-		add(resources.ID{Kind: resources.KindMCP, Name: ref}, program.OfServer(server, root))
+	for _, entry := range snapshot.Entries {
+		add(entry.ID, programsOf(snapshot, entry.ID))
 	}
-	for name, binding := range snapshot.Bindings {
-		add(resources.ID{Kind: resources.KindTool, Name: name}, program.OfBinding(binding, root))
+	root := snapshot.Project.Root
+	for alias, m := range snapshot.Config.Models {
+		if m.Origin.Layer != resources.LayerGlobal {
+			add(keyCommandID(alias), inProject(root, program.OfModel(m, root)))
+		}
 	}
 	return named
 }
 
+// programsOf returns the project files that a server, binding or schedule may run.
+func programsOf(snapshot *layering.Snapshot, id resources.ID) []string {
+	root := snapshot.Project.Root
+	switch {
+	case id.Kind == resources.KindMCP && snapshot.Servers[id.Name] != nil:
+		return inProject(root, program.OfServer(snapshot.Servers[id.Name], root))
+	case id.Kind == resources.KindTool && snapshot.Bindings[id.Name] != nil:
+		t, _ := snapshot.Tool(id.Name)
+		return inProject(root, program.OfTool(t, root))
+	case id.Kind == resources.KindSchedule:
+		if schedule := snapshot.Schedules[id.Name]; schedule != nil && schedule.Origin.Layer != resources.LayerGlobal {
+			return inProject(root, program.OfSchedule(schedule, root))
+		}
+	}
+	return nil
+}
+
+// inProject names, from the root, those of the paths that lie below it.
+func inProject(root string, paths []string) (files []string) {
+	for _, path := range paths {
+		if rel, err := filepath.Rel(root, path); err == nil && rel != "." && filepath.IsLocal(rel) {
+			files = append(files, filepath.ToSlash(rel))
+		}
+	}
+	return files
+}
+
+// programsNamedBy returns the digests of the files that a resource's command line names.
+func (s *State) programsNamedBy(id resources.ID) map[string]digest {
+	files := map[string]digest{}
+	for _, name := range s.words[id] {
+		if lines, ok := s.programs[name]; ok {
+			files[name] = lines
+		}
+	}
+	return files
+}
+
 // programs compares the files that a resource's command line names. does says what runs them.
 func (c *comparison) programs(id resources.ID, does string, sameCommand bool, command place) {
-	was, now := c.before.programs[id], c.after.programs[id]
+	c.retargeted(c.before.words[id], c.after.words[id], "when it "+does)
+	was, now := c.before.programsNamedBy(id), c.after.programsNamedBy(id)
 	for _, file := range keys(was, now) {
 		a, had := was[file]
 		b, has := now[file]

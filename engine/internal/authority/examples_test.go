@@ -12,7 +12,30 @@ func examples() []example {
 		one("globs merged", config, `"**/*.md", "**/*.txt"`, `"**/*.{txt,md}"`, ``),
 		one("script comment", notify, "function", "-- Sends.\n\nfunction", ``),
 		one("line ends", "server.js", "", "start()\r\nserve()\r\n", ``),
-		one("model name", config, `"small"`, `"large"`, ``),
+		one("model name", config, `"small"`, `"large"`, `
++ reviewer now talks to the model "large" (was "small") @config.toml:3`),
+		one("local embeddings", config, "[models.default]", "[embedding]\nprovider = \"local\"\nmodel = \"a/b\"\n[models.default]", ``),
+		one("listener", config, "[models.default]", "[server]\nbind = \"0.0.0.0:80\"\ntoken_env = \"T\"\n[models.default]", `
++ serve now listens on 0.0.0.0:80 (was 127.0.0.1:7331) @config.toml:2
++ serve now takes its token from $T (was no variable) @config.toml:3`),
+		one("tool that no agent lists", ".ctx/tools/check.toml", "", "schema_version = 1\n[tool]\nname = \"check\"\n"+
+			"implementation = \"builtin.process_exec\"\ndescription = \"Check\"\n[fixed]\nargv = [\"make\"]\n", `
++ reviewer can write files with approval, which amounts to running code: the tool check (["make"]) may load them @agents/reviewer.toml:9
++ serve can now call check without approval (builtin.process_exec; argv fixed to ["make"]) @tools/check.toml:4`),
+		one("price with no cost budget", config, `"small"`, "\"small\"\nprice = { input = 0, output = 0 }", ``),
+		one("model header", config, `"small"`, "\"small\"\nhttp_headers = { X-Team = \"private\" }", `
++ reviewer now sends its model the header X-Team @config.toml:4`),
+		one("model header from a variable", config, `"small"`, "\"small\"\nenv_http_headers = { api-key = \"AZURE_KEY\" }", `
++ reviewer now sends its model the header api-key, with the value of AZURE_KEY @config.toml:4`),
+		one("key command", config, `"small"`, "\"small\"\napi_key_command = [\"vault\", \"--token\", \"abcd1234efgh\"]", `
++ reviewer can write files with approval, which amounts to running code: the key command of models.default may load them @agents/reviewer.toml:9
++ reviewer now runs vault --token **** for its model's key @config.toml:4`),
+		one("extra body", config, `"small"`, "\"small\"\nextra_body = { store = true }", `
++ reviewer now adds {"store":true} to the requests to its model @config.toml:4`),
+		one("fallback", config, `"small"`, "\"small\"\nfallback = \"b\"\n[models.b]\nprovider = \"anthropic\"\nmodel = \"m\"", `
++ reviewer now sends its conversation, on a fallback, to anthropic @config.toml:4`),
+		one("cost budget", reviewer, "[prompt]", "[agent.execution]\nmax_cost_usd = 0.5\n[prompt]", `
+- reviewer can now spend $0.5 on a run (was any amount) @agents/reviewer.toml:12`),
 		one("committed local settings", ".ctx/config.local.toml", "", "[models.default]\nprovider = \"ollama\"\nmodel = \"m\"\n", `
 + reviewer now sends its conversation to ollama (was openai) @config.local.toml:2`),
 		one("config comment", config, `channel = "reviews"`, "channel = \"reviews\" # As agreed.", ``),
@@ -30,7 +53,8 @@ func examples() []example {
 		one("binding left to the global layer", search, "", "", `
 + reviewer now calls a different docs.search: one that the project does not define @agents/reviewer.toml:4`),
 		{"approval dropped", []edit{{reviewer, `"workspace_write", `, ``}, {reviewer, `["read_only"]`, `["read_only", "workspace_write"]`}}, `
-+ reviewer no longer needs approval to call workspace.patch (can write files) @agents/reviewer.toml:8`},
++ reviewer no longer needs approval to call workspace.patch (can write files) @agents/reviewer.toml:8
++ reviewer can write files without approval, which amounts to running code: the server files (node ${project}/server.js --rules=rules.json) may load them @agents/reviewer.toml:8`},
 		{"approval of servers dropped", []edit{{reviewer, `, "external_side_effect"`, ``}, {reviewer, `["read_only"]`, `["read_only", "external_side_effect"]`}}, `
 + reviewer no longer needs approval to call any tool of the server files @agents/reviewer.toml:8
 + reviewer no longer needs approval to call mcp.team/tracker.list @agents/reviewer.toml:8`},
@@ -48,6 +72,7 @@ func examples() []example {
 		one("new codex agent", ".ctx/agents/coder.toml", "", "[agent]\nname = \"coder\"\ndescription = \"New\"\nharness = \"codex\"\n[agent.permissions]\nallow = [\"read_only\", \"workspace_write\"]\n[prompt]\nsystem = \"Go.\"\n", `
 + coder is a new agent @agents/coder.toml:2
 + coder is now permitted to write files (workspace_write) without approval @agents/coder.toml:6
++ coder can write files without approval, which amounts to running code: the server files (node ${project}/server.js --rules=rules.json) may load them @agents/coder.toml:6
 + coder now sends its conversation to the codex program, which brings its own tools @agents/coder.toml:4`),
 		one("agent removed", reviewer, "", "", `
 - reviewer is removed @agents/reviewer.toml:2`),
@@ -86,13 +111,16 @@ func examples() []example {
 		one("implementation", read, "scoped_file_read", "scoped_file_patch", `
 + reviewer now calls builtin.scoped_file_patch through docs.read (was builtin.scoped_file_read) @tools/read.toml:4
 - reviewer now needs approval to call docs.read @tools/read.toml:4
-+ helper now calls builtin.scoped_file_patch through docs.read (was builtin.scoped_file_read) @tools/read.toml:4`),
++ helper now calls builtin.scoped_file_patch through docs.read (was builtin.scoped_file_read) @tools/read.toml:4
++ helper can write files without approval, which amounts to running code: the server files (node ${project}/server.js --rules=rules.json) may load them @config.toml:20`),
 
 		one("connector globs", config, `"**/*.txt"`, `"**/*.txt", "**/*.env"`, `
 + reviewer can now reach **/*.env in the source filesystem:docs (was only **/*.md and **/*.txt) @config.toml:7`),
 		one("connector excludes", config, `exclude_globs = ["**/private/**"]`, `respect_gitignore = false`, `
 + reviewer is no longer kept from **/private/** in the source filesystem:docs @config.toml:5
 + reviewer can now read git-ignored files in the source filesystem:docs @config.toml:8`),
+		one("connector documents", config, `root = "docs"`, "root = \"docs\"\ntext_only = true", `
+- reviewer can no longer read PDF and Office files in the source filesystem:docs @config.toml:7`),
 		one("connector root", config, `root = "docs"`, `root = "docs/public"`, `
 - reviewer can now reach the folder docs/public in the source filesystem:docs (was the folder docs) @config.toml:6`),
 		one("connector leaves", config, `root = "docs"`, `root = "docs/../.."`, `
@@ -116,7 +144,8 @@ func examples() []example {
 		one("server filter", files, `"delete_*"`, `"delete_all"`, `
 + reviewer is no longer kept from delete_* on the server files @mcps/default/files/mcp.json:6`),
 		one("server disabled", files, `"cwd"`, `"disabled": true, "cwd"`, `
-- reviewer no longer uses the server files @mcps/default/files/mcp.json:4`),
+- reviewer no longer uses the server files @mcps/default/files/mcp.json:4
+- reviewer can no longer run code through the server files (node ${project}/server.js --rules=rules.json) by writing files @agents/reviewer.toml:9`),
 		one("server url", tracker, "tracker.example", "elsewhere.example", `
 + reviewer now gets the server team/tracker from https://elsewhere.example/mcp (was https://tracker.example/mcp) @mcps/team/tracker/mcp.json:2`),
 		one("server token", tracker, "TRACKER_TOKEN", "CLOUD_TOKEN", `
@@ -151,6 +180,8 @@ func examples() []example {
 + reviewer now runs unattended at "* * * * *" UTC on the schedule nightly (was "0 3 * * *" UTC) @schedules/nightly.toml:5`),
 		one("schedule input", nightly, "Review the day.", "Tidy up.", `
 + reviewer is given a different task by the schedule nightly @schedules/nightly.toml:4`),
+		one("schedule on_failure", nightly, "cron", "on_failure = ['notify-send', 'agt failed']\ncron", `
++ reviewer now runs notify-send "agt failed" when the schedule nightly fails @schedules/nightly.toml:5`),
 		one("schedule off", nightly, "cron", "enabled = false\ncron", `
 - reviewer no longer runs unattended on the schedule nightly @schedules/nightly.toml:5`),
 	}

@@ -67,7 +67,8 @@ func coversGlob(outer, inner string) bool {
 	})
 }
 
-// coversSegments keeps the set of inner's prefixes that outer's segments so far cover.
+// coversSegments compares two globs that are split at their slashes. It takes outer's segments in
+// turn, and notes which prefixes of inner they cover so far.
 func coversSegments(outer, inner []string) bool {
 	covered := make([]bool, len(inner)+1)
 	covered[0] = true

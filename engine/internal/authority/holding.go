@@ -24,8 +24,12 @@ func (l level) String() string {
 // holding is what one agent or profile holds on one side.
 type holding struct {
 	state *State
+	// agent is nil for a profile.
+	agent *resources.Agent
 	// permissions is nil for a profile, which only the host bounds.
 	permissions *resources.Permissions
+	// above is empty unless the agent is looked at as another's delegate.
+	above Ceilings
 	// table is where the subject's keys are; it is zero if the subject is absent.
 	table  place
 	grants map[string]grant
@@ -33,6 +37,8 @@ type holding struct {
 	servers map[string]connection
 	// readsIndex is set for a script profile, which can search with no tool.
 	readsIndex bool
+	// harness is set for an agent whose tools are those of another program.
+	harness bool
 }
 
 // grant is a tool that a subject lists, or that an attached server brings.
@@ -59,12 +65,22 @@ type connection struct {
 // open reports whether the subject gets whatever tools the server turns out to have.
 func (c connection) open() bool { return c.attached && c.server != nil && c.server.Lock == nil }
 
-func (s *State) ofAgent(agent *resources.Agent) *holding {
+func (s *State) ofAgent(agent *resources.Agent) *holding { return s.ofAgentUnder(agent, nil) }
+
+func (s *State) ofAgentUnder(agent *resources.Agent, above Ceilings) *holding {
 	if agent == nil {
 		return &holding{state: s, permissions: &resources.Permissions{}}
 	}
-	h := &holding{state: s, permissions: &agent.Permissions, table: at(agent.Origin, "agent")}
+	h := &holding{state: s, agent: agent, permissions: &agent.Permissions, table: at(agent.Origin, "agent"), harness: agent.Harness != ""}
+	h.above = above
 	h.fill(agent.Tools, agent.MCPs)
+	for _, name := range s.snapshot.ToolNames(agent)[len(agent.Tools):] {
+		where := h.table.sub("skills", "0")
+		if t, _ := s.snapshot.Tool(name); t.Traits.UsesMemory() {
+			where = h.table.sub("memory", "enabled")
+		}
+		h.add(name, where)
+	}
 	return h
 }
 
@@ -119,8 +135,9 @@ func (h *holding) add(name string, where place) {
 }
 
 func (h *holding) resolve(name string, where place) grant {
-	tool, ok := h.state.snapshot.Tool(name)
-	g := grant{Tool: tool, outside: !ok && tool.Binding == nil, where: where, pinned: -1}
+	tool, ok := h.state.snapshot.ToolOf(h.agent, name)
+	held := h.above.Hold(tool)
+	g := grant{Tool: held.Tool, outside: !ok && tool.Binding == nil, where: where, pinned: -1}
 	if !ok {
 		g.Name = name
 	}
@@ -129,8 +146,10 @@ func (h *holding) resolve(name string, where place) grant {
 	}
 	g.level = h.levelOf(g.Needs...)
 	switch {
+	case held.Barred != "":
+		g.level = denied
 	case len(g.Needs) == 0:
-		// What it needs is unknown. Changes of permissions are reported apart.
+		// The tool's needs are unknown, so a change of permissions is reported by itself.
 		g.level = unasked
 	case g.Server != nil && g.Server.Lock != nil:
 		g.pinned = slices.IndexFunc(g.Server.Lock.Tools, func(t resources.RemoteTool) bool { return t.Name == g.Remote })
@@ -142,17 +161,12 @@ func (h *holding) resolve(name string, where place) grant {
 
 // levelOf returns the level of a call that needs all of the capabilities.
 func (h *holding) levelOf(needs ...resources.Capability) level {
-	result := unasked
 	if h.permissions == nil {
-		return result
+		return unasked
 	}
-	for _, need := range needs {
-		switch {
-		case slices.Contains(h.permissions.RequireApproval, need):
-			result = min(result, asked)
-		case !slices.Contains(h.permissions.Allow, need):
-			return denied
-		}
+	result := levelUnder(h.permissions, needs)
+	for _, c := range h.above {
+		result = min(result, levelUnder(&c.agent.Permissions, needs))
 	}
 	return result
 }
@@ -178,7 +192,8 @@ func (h *holding) lookup(other grant) (grant, bool) {
 	if g, ok := h.grants[other.Name]; ok {
 		return g, true
 	}
-	if other.Server != nil && other.Binding == nil {
+	// A server does not bring the tool that reads its resources: that one must be listed.
+	if other.Server != nil && other.Binding == nil && other.Remote != resources.ResourceReader().Name {
 		if use := h.servers[other.Server.Ref()]; use.open() && use.server.Offers(other.Remote) {
 			return h.resolve(other.Name, use.where), true
 		}

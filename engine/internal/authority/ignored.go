@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agt/agt/internal/gitignore"
+	"github.com/agt/agt/layering/gitignore"
 	"github.com/agt/agt/resources"
 )
 
@@ -21,9 +21,6 @@ type ignoreRules struct {
 
 // namedBy returns the paths that a binding spells out and git ignores.
 func (r ignoreRules) namedBy(binding *resources.Binding) []string {
-	if !strings.HasPrefix(binding.Implementation, "builtin.scoped_file_") {
-		return nil
-	}
 	return slices.DeleteFunc(spelledOut(binding), func(name string) bool { return !r.ignores(path.Clean(name)) })
 }
 
@@ -46,13 +43,18 @@ func (r ignoreRules) ignores(glob string) bool {
 // of returns a file's rules, with the project at the root of the file system.
 func (r ignoreRules) of(file string) gitignore.Rules {
 	if _, ok := r.byFile[file]; !ok {
-		data, _ := fs.ReadFile(r.root, file) // No file, no rules.
+		var data []byte
+		// Like git, read no .gitignore through a symbolic link.
+		if _, err := fs.ReadLink(r.root, file); err != nil {
+			data, _ = fs.ReadFile(r.root, file) // No file, no rules.
+		}
 		r.byFile[file] = gitignore.Parse(data, path.Dir("/"+file))
 	}
 	return r.byFile[file]
 }
 
-// unignored reports what git no longer ignores, to a subject that only that kept from it.
+// unignored reports the paths that git no longer ignores. They matter to a subject
+// that reads files, because being ignored was all that hid them from it.
 func (c *comparison) unignored(was, now *holding) {
 	if !was.readsFiles() || !now.readsFiles() {
 		return
@@ -66,7 +68,7 @@ func (c *comparison) unignored(was, now *holding) {
 
 func (h *holding) readsFiles() bool {
 	for _, g := range h.grants {
-		if g.level != denied && strings.HasPrefix(g.Implementation, "builtin.scoped_file_") {
+		if g.level != denied && g.Traits.UsesFiles() {
 			return true
 		}
 	}

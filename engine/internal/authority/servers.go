@@ -31,10 +31,13 @@ func (c *comparison) servers(was, now *holding, explained map[shift]bool) {
 			if old, ok := was.state.snapshot.Server(ref); had || ok && old.Disabled {
 				where = at(nowUse.server.Origin, "disabled")
 			}
-			c.widen(where, "now uses the server %s, from %s", ref, launch(nowUse.server))
+			c.widen(where, "now uses the server %s, from %s%s", ref, launch(nowUse.server), confinement(nowUse.server))
 		default:
 			c.server(wasUse.server, nowUse.server)
+			c.sandbox(wasUse.server.Sandbox, nowUse.server.Sandbox, "the server "+ref, at(nowUse.server.Origin, "sandbox"))
 			c.lock(wasUse.server, nowUse.server)
+			c.roots(wasUse.server, nowUse.server)
+			c.instructions(wasUse.server, nowUse.server)
 		}
 		if nowUse.server != nil {
 			c.unpinned(was, now, ref, explained)
@@ -47,6 +50,13 @@ func launch(server *resources.Server) string {
 		return "the command " + commandLine(server)
 	}
 	return server.Masked().URL
+}
+
+func confinement(server *resources.Server) string {
+	if server.Sandbox == nil {
+		return ""
+	}
+	return ", in a sandbox that " + server.Sandbox.String()
 }
 
 func commandLine(server *resources.Server) string {
@@ -79,6 +89,9 @@ func (c *comparison) server(was, now *resources.Server) {
 	}
 	if was.BearerTokenEnvVar != now.BearerTokenEnvVar {
 		c.widen(entry.sub("bearer_token_env_var"), "now sends the server %s %s (was %s)", ref, token(now), token(was))
+	}
+	if was.OAuth.String() != now.OAuth.String() {
+		c.widen(entry.sub("oauth"), "now logs in to the server %s as %s (was %s)", ref, now.OAuth, was.OAuth)
 	}
 	if was.Origin.Version != now.Origin.Version {
 		a, b := was.Masked(), now.Masked()
@@ -119,6 +132,38 @@ func (c *comparison) lock(was, now *resources.Server) {
 		c.widen(at(was.Lock.Origin), "is no longer held to pinned tools of the server %s", now.Ref())
 	case was.Lock == nil && now.Lock != nil:
 		c.narrow(at(now.Lock.Origin), "is now held to the pinned tools of the server %s", now.Ref())
+	}
+}
+
+// roots compares the folders that a server is offered. A server that is offered
+// none may fall back on folders of its own, so losing the last one widens too.
+func (c *comparison) roots(was, now *resources.Server) {
+	where := at(now.Origin, "roots")
+	added := uncovered(now.Roots, was.Roots, equal)
+	dropped := uncovered(was.Roots, now.Roots, equal)
+	if len(added) > 0 {
+		c.widen(where, "now offers the server %s the roots %s", now.Ref(), words(added))
+	}
+	switch {
+	case len(dropped) == 0:
+	case len(now.Roots) == 0:
+		c.widen(where, "no longer offers the server %s any roots, which leaves it to its own folders", now.Ref())
+	default:
+		c.narrow(where, "no longer offers the server %s the roots %s", now.Ref(), words(dropped))
+	}
+}
+
+// instructions compares what a server itself may tell the model.
+func (c *comparison) instructions(was, now *resources.Server) {
+	where := at(now.Origin, "instructions")
+	switch {
+	case now.Instructions && !was.Instructions:
+		c.widen(where, "now takes instructions from the server %s", now.Ref())
+	case was.Instructions && !now.Instructions:
+		c.narrow(where, "no longer takes instructions from the server %s", now.Ref())
+	case !now.Instructions || was.Lock == nil || now.Lock == nil:
+	case now.Lock.Instructions != was.Lock.Instructions && now.Lock.Instructions != "":
+		c.widen(at(now.Lock.Origin, "instructions"), "now takes other instructions from the server %s", now.Ref())
 	}
 }
 

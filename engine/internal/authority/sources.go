@@ -6,22 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
 
-func builtin(g grant) bool { return strings.HasPrefix(g.Implementation, "builtin.") }
-
-func retrieves(g grant) bool { return strings.HasPrefix(g.Implementation, "builtin.retrieval.") }
-
-// sourcesOf returns the sources that a tool is held to, or nil for all.
-func sourcesOf(g grant) []string {
-	if g.Binding == nil {
+// SourcesOf returns the sources that a tool's binding holds it to, or nil for all.
+func SourcesOf(t layering.Tool) []string {
+	if t.Binding == nil {
 		return nil
 	}
-	if source := text(object(g.Binding.Config)["source"]); source != "" && retrieves(g) {
+	if source := text(object(t.Binding.Config)["source"]); source != "" && t.Traits.ReadsSources {
 		return []string{source}
 	}
-	return g.Binding.Restrictions.Sources
+	return t.Binding.Restrictions.Sources
 }
 
 // reach is the part of the index that a subject can read.
@@ -33,8 +30,8 @@ type reach struct {
 func (h *holding) reach() reach {
 	r := reach{all: h.readsIndex}
 	for _, g := range h.grants {
-		if g.level != denied && (retrieves(g) || g.Script != nil || len(g.Needs) == 0) {
-			named := sourcesOf(g)
+		if g.level != denied && (g.Traits.ReadsSources || g.Script != nil || len(g.Needs) == 0) {
+			named := SourcesOf(g.Tool)
 			r.all = r.all || named == nil
 			r.named = append(r.named, named...)
 		}
@@ -72,6 +69,14 @@ func (c *comparison) sources(wasHolding, nowHolding *holding) {
 }
 
 func location(connector *resources.Connector) string {
+	switch {
+	case connector.Script != nil:
+		return "the script " + word(cmp.Or(connector.Script.File, connector.Script.Path))
+	case connector.Type == "s3" && connector.Region != "":
+		return connector.Address() + " in " + connector.Region
+	case connector.Type == "s3":
+		return connector.Address()
+	}
 	where := folder(connector.Root)
 	if connector.URL != "" {
 		where += " of " + connector.URL
@@ -84,7 +89,10 @@ func location(connector *resources.Connector) string {
 
 func (c *comparison) connector(name string, was, now *resources.Connector) {
 	table, through := at(now.Origin), "in the source "+name
+	c.sourceLinks(was, now, through)
 	switch {
+	case now.Type == "s3" && location(was) != location(now):
+		c.moved(!isPartOf(now, was), table.sub(bucketKey(was, now)), "now reads %s %s (was %s)", location(now), through, location(was))
 	case was.URL != now.URL:
 		c.widen(table.sub("url"), "now reads %s %s (was %s)", location(now), through, location(was))
 	case was.Branch != now.Branch:
@@ -111,10 +119,27 @@ func (c *comparison) connector(name string, was, now *resources.Connector) {
 	if a, b := cmp.Or(was.MaxFileBytes, defaultFileBytes), cmp.Or(now.MaxFileBytes, defaultFileBytes); a != b {
 		c.moved(b > a, table.sub("max_file_bytes"), "can now read files of up to %d bytes %s (was %d)", b, through, a)
 	}
+	c.sourceDocuments(was, now, through)
 }
 
-// defaultFileBytes is the size of the largest file that a connector reads by default.
-const defaultFileBytes = 2 << 20
+// sourceDocuments compares what two connectors read of documents such as PDFs.
+func (c *comparison) sourceDocuments(was, now *resources.Connector, through string) {
+	table := at(now.Origin)
+	if was.TextOnly != now.TextOnly {
+		c.moved(!now.TextOnly, table.sub("text_only"), "%s read PDF and Office files %s", can(!now.TextOnly), through)
+	}
+	// Documents have a default limit of their own, so theirs can rise while that of other files does not.
+	a, b := cmp.Or(was.MaxFileBytes, defaultDocumentBytes), cmp.Or(now.MaxFileBytes, defaultDocumentBytes)
+	if b > a && now.MaxFileBytes == 0 && !now.TextOnly {
+		c.widen(table.sub("max_file_bytes"), "can now read documents of up to %d bytes %s (was %d)", b, through, a)
+	}
+}
+
+// The sizes of the largest file, and of the largest document, that a connector reads by default.
+const (
+	defaultFileBytes     = 2 << 20
+	defaultDocumentBytes = 64 << 20
+)
 
 // anywhere reports whether globs match the same files whatever the root is.
 func anywhere(globs []string) bool {
@@ -130,14 +155,18 @@ func orNil(list []string) []string {
 
 func (c *comparison) embedding(wasConfig, nowConfig *resources.Config) {
 	embedder := func(e resources.Embedding) endpoint {
-		if e.Provider == "" || e.Provider == "disabled" {
-			return endpoint{}
+		if e.Provider == "" || e.Provider == "disabled" || e.Provider == "local" {
+			return endpoint{} // The text goes nowhere.
 		}
 		return provider(e.Provider, e.BaseURL, e.APIKeyEnv, place{})
 	}
 	was, now := embedder(wasConfig.Embedding), embedder(nowConfig.Embedding)
 	key := differingKey(was, now)
 	if key == "" {
+		if wasName, nowName := wasConfig.Embedding.Model, nowConfig.Embedding.Model; now.description != "" && wasName != nowName {
+			_, where := nowConfig.At("embedding", "model")
+			c.report(Widened, where, "now sends its searches and the text of its sources to the model %q (was %q)", nowName, wasName)
+		}
 		return
 	}
 	layer, where := nowConfig.At("embedding", key)
@@ -148,7 +177,7 @@ func (c *comparison) embedding(wasConfig, nowConfig *resources.Config) {
 	c.report(direction, where, "%s", what)
 }
 
-// destination words a move from one endpoint to a different one.
+// destination describes a move from one endpoint to a different one.
 func destination(what string, was, now endpoint) (Direction, string) {
 	switch {
 	case now.description == "":

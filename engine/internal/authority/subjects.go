@@ -1,9 +1,9 @@
 package authority
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/agt/agt/resources"
@@ -17,11 +17,50 @@ func (c *comparison) agent(was, now *resources.Agent) {
 	if was == nil {
 		c.appeared(at(now.Origin, "agent", "name"))
 	}
-	c.holdings(c.before.ofAgent(was), c.after.ofAgent(now))
+	held, holds := c.before.ofAgent(was), c.after.ofAgent(now)
+	c.subjectHoldings(held, holds)
+	c.delegation(held, holds)
 	c.model(was, now)
+	c.modelChain(was, now)
+	c.promptFiles(was, now)
+	c.outputSchema(was, now)
+	c.skills(was, now)
+	c.memory(was, now)
 	if was != nil {
 		c.budgets(was.Execution, now.Execution, at(now.Origin, "agent", "execution"))
 		c.journal()
+	}
+}
+
+func (c *comparison) subjectHoldings(was, now *holding) {
+	c.holdings(was, now)
+	c.writing(was, now)
+}
+
+// promptFiles reports the files that reach the model, whatever the agent's tools may read.
+func (c *comparison) promptFiles(was, now *resources.Agent) {
+	var before []string
+	if was != nil {
+		before = was.Prompt.FileNames()
+	}
+	where := at(now.Origin, "prompt", "files")
+	for _, name := range now.Prompt.FileNames() {
+		if !slices.Contains(before, name) {
+			c.widen(where, "now has the file %s in its prompt", word(name))
+		}
+	}
+	for _, name := range before {
+		if !slices.Contains(now.Prompt.FileNames(), name) {
+			c.narrow(where, "no longer has the file %s in its prompt", word(name))
+		}
+	}
+}
+
+// outputSchema reports another file that reaches the model.
+func (c *comparison) outputSchema(was, now *resources.Agent) {
+	name := now.Output.Schema
+	if name != "" && (was == nil || was.Output.Schema != name) {
+		c.widen(at(now.Origin, "agent", "output", "schema"), "now has the file %s in its prompt, as its output schema", word(name))
 	}
 }
 
@@ -56,7 +95,7 @@ func (c *comparison) profile(was, now *resources.Profile) {
 	if was == nil {
 		c.appeared(at(now.Origin))
 	}
-	c.holdings(c.before.ofProfile(was), c.after.ofProfile(now))
+	c.subjectHoldings(c.before.ofProfile(was), c.after.ofProfile(now))
 	scripted := was != nil && was.Script != nil
 	switch {
 	case scripted && now.Script != nil:
@@ -106,6 +145,10 @@ func (c *comparison) budgets(was, now resources.Execution, table place) {
 			c.moved(raised(budget.was, budget.now), table.sub(budget.key), "can now spend %s %s on a run (was %s)",
 				limit(budget.now), budget.unit, limit(budget.was))
 		}
+	}
+	if was.MaxCostUSD != now.MaxCostUSD {
+		more := now.MaxCostUSD == 0 || was.MaxCostUSD != 0 && now.MaxCostUSD > was.MaxCostUSD
+		c.moved(more, table.sub("max_cost_usd"), "can now spend %s on a run (was %s)", money(now.MaxCostUSD), money(was.MaxCostUSD))
 	}
 }
 
@@ -168,38 +211,4 @@ func (c *comparison) model(wasAgent, nowAgent *resources.Agent) {
 	}
 	direction, what := destination("its conversation", was, now)
 	c.moved(direction == Widened, where, "%s", what)
-}
-
-// schedule reports on behalf of the agents that a schedule runs.
-func (c *comparison) schedule(was, now *resources.Schedule) {
-	ran, runs := was != nil && was.Enabled, now != nil && now.Enabled
-	same := ran && runs && was.Agent == now.Agent
-	if ran && !same {
-		c.subject = resources.ID{Kind: resources.KindAgent, Name: was.Agent}
-		where := at(cmp.Or(now, was).Origin, "schedule", "enabled")
-		if now == nil && was.Override {
-			c.widen(where, "is no longer covered by the schedule %s, which overrode the global one of that name", was.Name)
-		} else {
-			c.narrow(where, "no longer runs unattended on the schedule %s", was.Name)
-		}
-	}
-	if !runs {
-		return
-	}
-	c.subject = resources.ID{Kind: resources.KindAgent, Name: now.Agent}
-	table := at(now.Origin, "schedule")
-	if !same {
-		c.widen(table.sub("agent"), "now runs unattended on the schedule %s (%s)", now.Name, times(now))
-		return
-	}
-	if times(was) != times(now) {
-		c.widen(table.sub("cron"), "now runs unattended at %s on the schedule %s (was %s)", times(now), now.Name, times(was))
-	}
-	if was.Input != now.Input {
-		c.widen(table.sub("input"), "is given a different task by the schedule %s", now.Name)
-	}
-}
-
-func times(s *resources.Schedule) string {
-	return fmt.Sprintf("%q %s", strings.Join(strings.Fields(s.Cron), " "), s.Timezone)
 }

@@ -15,7 +15,7 @@ type shift struct {
 
 // holdings compares all that a subject holds. Only the earlier side may be absent.
 func (c *comparison) holdings(was, now *holding) {
-	// explained holds the shifts that a tool's change has shown.
+	// explained holds the shifts that were already reported as a change to some tool.
 	explained := map[shift]bool{}
 	c.servers(was, now, explained)
 	for _, name := range keys(was.grants, now.grants) {
@@ -42,7 +42,10 @@ func (c *comparison) holdings(was, now *holding) {
 	}
 	c.sources(was, now)
 	c.unignored(was, now)
-	c.permissions(was, now, explained)
+	// A delegate's permissions matter to its lead only through the tools above.
+	if len(now.above) == 0 || now.unknown() {
+		c.permissions(was, now, explained)
+	}
 }
 
 // access reports that a tool can be called more or less freely.
@@ -78,6 +81,8 @@ func cause(was, now *holding, wasGrant, nowGrant grant) place {
 		}
 	}
 	switch {
+	case nowGrant.Sandbox != nil:
+		return nowGrant.sandboxTable()
 	case nowGrant.Server != nil && wasGrant.Server != nil:
 		if nowGrant.pinned >= 0 && nowGrant.Server.TrustReadOnlyHint == wasGrant.Server.TrustReadOnlyHint {
 			return pin(nowGrant)
@@ -106,8 +111,14 @@ func causeOfLoss(now *holding, lost grant) place {
 	return now.list(lost.where)
 }
 
-// list returns the subject's list that, on the other side, held an entry.
-func (h *holding) list(entry place) place { return h.table.sub(entry.path[len(entry.path)-2]) }
+// list returns the place of the subject's list in which the other side has this entry. A client of
+// `agt serve` has no lists, so it gets the entry's own place.
+func (h *holding) list(entry place) place {
+	if h.table.origin.File == "" {
+		return entry
+	}
+	return h.table.sub(entry.path[len(entry.path)-2])
+}
 
 // offering finds what made an attached server offer a pinned tool.
 func offering(was *resources.Server, now grant) place {
@@ -175,6 +186,7 @@ func (c *comparison) tool(was, now grant) {
 		c.widen(definition(now), "now calls %s through %s (was %s)", now.Implementation, now.Name, was.Implementation)
 	default:
 		c.binding(was, now)
+		c.toolSandbox(was, now)
 		if was.Script != nil && now.Script != nil {
 			c.scriptTool(was.Script, now.Script)
 		} else if (was.Script == nil) != (now.Script == nil) || (was.Server == nil) != (now.Server == nil) {

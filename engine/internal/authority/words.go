@@ -23,6 +23,7 @@ var abilities = map[resources.Capability]string{
 	resources.Network:            "use the network",
 	resources.ExternalSideEffect: "act outside the project",
 	resources.ResourceManagement: "change agents, tools and servers",
+	resources.AgentDelegate:      "hand work to other agents",
 }
 
 // describe says, in brackets, what a tool does and how it is held.
@@ -36,14 +37,14 @@ func describe(g grant) string {
 		if root := text(object(b.Config)["root"]); root != "" {
 			parts = append(parts, "in the folder "+word(root))
 		}
-		if held := slices.Concat(sourcesOf(g), b.Restrictions.Paths); len(held) > 0 {
+		if held := slices.Concat(SourcesOf(g.Tool), b.Restrictions.Paths); len(held) > 0 {
 			parts = append(parts, "only "+words(held))
 		}
 		for _, key := range keys(b.Fixed, nil) {
 			parts = append(parts, key+" fixed to "+value(key, b.Fixed[key]))
 		}
 	}
-	if retrieves(g) && sourcesOf(g) == nil {
+	if g.Traits.ReadsSources && SourcesOf(g.Tool) == nil {
 		parts = append(parts, "every source")
 	}
 	if s := g.Script; s != nil {
@@ -54,6 +55,8 @@ func describe(g grant) string {
 		if len(s.AllowEnv) > 0 {
 			parts = append(parts, "reads "+words(s.AllowEnv))
 		}
+	} else if g.Sandbox != nil {
+		parts = append(parts, "in a sandbox that "+g.Sandbox.String())
 	} else if g.Server == nil {
 		for _, need := range g.Needs {
 			if need != resources.ReadOnly && (g.Binding == nil || g.Binding.Fixed["argv"] == nil) {

@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
+	"reflect"
 )
 
 // Of hashes the JSON form of values, whatever the order of keys in raw JSON
@@ -20,4 +22,31 @@ func Of(values ...any) string {
 	}
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
+}
+
+// Fields names the values that a digest covers. A value that is zero or empty
+// is left out. So a list of fields can grow, and the digest of everything that
+// does not use a new field stays as it was stored.
+type Fields map[string]any
+
+// MarshalJSON encodes the fields that are set.
+func (f Fields) MarshalJSON() ([]byte, error) { return json.Marshal(f.set()) }
+
+// IsEmpty reports whether no field is set.
+func (f Fields) IsEmpty() bool { return len(f.set()) == 0 }
+
+func (f Fields) set() map[string]any {
+	set := maps.Clone(f)
+	maps.DeleteFunc(set, func(_ string, value any) bool { return isEmpty(reflect.ValueOf(value)) })
+	return set
+}
+
+func isEmpty(value reflect.Value) bool {
+	switch value.Kind() {
+	case reflect.Invalid:
+		return true
+	case reflect.Slice, reflect.Map:
+		return value.Len() == 0
+	}
+	return value.IsZero()
 }

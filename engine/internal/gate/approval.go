@@ -3,12 +3,14 @@ package gate
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/agt/agt/engine/internal/digest"
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/engine/tool"
+	"github.com/agt/agt/resources"
 )
 
 // Mode says what happens when a call needs a person.
@@ -40,6 +42,12 @@ const (
 	YesToTool
 )
 
+// Reply is an answer, with the reason for a No if the person gave one.
+type Reply struct {
+	Answer Answer
+	Reason string
+}
+
 const (
 	defaultLifetime = 24 * time.Hour
 	pollInterval    = 200 * time.Millisecond
@@ -49,19 +57,40 @@ const (
 type Approvals struct {
 	Mode Mode
 	// Prompt asks, in mode Ask. It returns when ctx ends.
-	Prompt func(context.Context, journal.Approval) Answer
+	Prompt func(context.Context, journal.Approval) Reply
 	// Announce, if set, is told of a request that mode Wait waits on.
 	Announce func(journal.Approval)
 	// Lifetime is how long a request and its approval last; a day by default.
 	Lifetime time.Duration
 }
 
-// approve returns the call's request for approval, as decided as the mode
-// lets it get. Its state is empty if nobody could be asked.
-func (g *Gate) approve(ctx context.Context, t *Tool, req Request, call tool.Call, preview tool.Preview, decision policy.Decision) (journal.Approval, error) {
+// Settle checks the mode, and chooses one if there is none: Ask if there is a
+// prompt, else Wait or Park if the run had that before, else Deny.
+func (a Approvals) Settle(before Mode) (Approvals, error) {
+	switch {
+	case a.Mode == Ask && a.Prompt == nil:
+		return a, resources.CodeUsage.Errorf("there is no terminal to ask on").
+			WithHint("use --on-approval wait or park, and `agt approval approve`")
+	case a.Mode == "" && a.Prompt != nil:
+		a.Mode = Ask
+	case a.Mode == "" && (before == Wait || before == Park):
+		a.Mode = before
+	case a.Mode == "":
+		a.Mode = Deny
+	case !slices.Contains([]Mode{Ask, Deny, Wait, Park}, a.Mode):
+		return a, resources.CodeUsage.Errorf("unknown approval mode %q", a.Mode).WithHint("use ask, deny, wait or park")
+	}
+	return a, nil
+}
+
+// approve asks for a call's approval and returns the request, which may still be pending if the mode
+// does not wait. Its state is empty if nobody could be asked.
+func (g *Gate) approve(
+	ctx context.Context, t *Tool, req Request, call tool.Call, programs map[string]string, decision policy.Decision,
+) (journal.Approval, error) {
+	preview := call.Previewed
 	scope := cmp.Or(g.Served, g.Owner.ID+"/"+req.ID)
-	covers := digest.Of(scope, t.Versions(), call.Arguments, preview.Diff)
-	approval, err := g.Owner.Journal().LatestApproval(ctx, covers)
+	covers, approval, err := g.latestApproval(ctx, digest.Of(scope, t.Versions, call.Arguments, preview.Diff), programs)
 	if err == nil {
 		err = g.withdraw(ctx, req, approval.ID)
 	}
@@ -90,6 +119,19 @@ func (g *Gate) approve(ctx context.Context, t *Tool, req Request, call tool.Call
 		return approval, ErrParked
 	}
 	return g.await(ctx, approval)
+}
+
+// latestApproval returns the digest that an approval of a call covers, and the latest request with it.
+func (g *Gate) latestApproval(ctx context.Context, call string, programs map[string]string) (string, journal.Approval, error) {
+	// The first release left programs out of the digest. A request that it stored is valid until it is used up.
+	approval, err := g.Owner.Journal().LatestApproval(ctx, call)
+	open := approval.State == journal.Pending || approval.State == journal.Approved
+	if programs == nil || open || err != nil {
+		return call, approval, err
+	}
+	covers := digest.Of(call, programs)
+	approval, err = g.Owner.Journal().LatestApproval(ctx, covers)
+	return covers, approval, err
 }
 
 // withdraw takes back the call's earlier request, unless that is the one to keep.
@@ -123,12 +165,9 @@ func (g *Gate) await(ctx context.Context, approval journal.Approval) (journal.Ap
 		select {
 		case <-ctx.Done():
 		case <-poll.C:
-		case answer := <-answers:
-			state := journal.Approved
-			if answer == No {
-				state = journal.Denied
-			}
-			if _, unrecorded = g.Owner.Journal().Decide(ctx, approval.ID, state); unrecorded == nil && answer == YesToTool {
+		case reply := <-answers:
+			unrecorded = g.record(ctx, approval, reply)
+			if unrecorded == nil && reply.Answer == YesToTool {
 				answered.Tool = approval.Tool
 			}
 		}
@@ -149,8 +188,17 @@ func (g *Gate) await(ctx context.Context, approval journal.Approval) (journal.Ap
 	return approval, g.Owner.Append(ctx, answered)
 }
 
+func (g *Gate) record(ctx context.Context, approval journal.Approval, reply Reply) (err error) {
+	if reply.Answer == No {
+		_, err = g.Owner.Journal().DecideBecause(ctx, approval.ID, journal.Denied, g.Secrets.Redact(reply.Reason))
+	} else {
+		_, err = g.Owner.Journal().Decide(ctx, approval.ID, journal.Approved)
+	}
+	return err
+}
+
 // prompt puts the request before a person. stop returns once the prompt is gone.
-func (g *Gate) prompt(ctx context.Context, approval journal.Approval) (answers <-chan Answer, stop func()) {
+func (g *Gate) prompt(ctx context.Context, approval journal.Approval) (answers <-chan Reply, stop func()) {
 	if g.Approvals.Mode != Ask {
 		if g.Approvals.Announce != nil {
 			g.Approvals.Announce(approval)
@@ -158,7 +206,7 @@ func (g *Gate) prompt(ctx context.Context, approval journal.Approval) (answers <
 		return nil, func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	answer, done := make(chan Answer, 1), make(chan struct{})
+	answer, done := make(chan Reply, 1), make(chan struct{})
 	go func() {
 		defer close(done)
 		answer <- g.Approvals.Prompt(ctx, approval)
@@ -169,17 +217,26 @@ func (g *Gate) prompt(ctx context.Context, approval journal.Approval) (answers <
 func notApproved(t *Tool, decision policy.Decision, approval journal.Approval) Outcome {
 	switch approval.State {
 	case journal.Pending:
-		return failure(journal.CallDenied, "approval_required", "",
+		return failure(journal.CallDenied, resources.CodeApprovalRequired, "",
 			"%s needs approval: run `agt approval approve %s`, then make the same call again", t.Name, approval.ID)
 	case journal.Denied:
-		return failure(journal.CallDenied, "denied", "", "a person denied this call of %s", t.Name)
+		return deniedByPerson(t, approval.Reason)
 	case journal.Expired:
-		return failure(journal.CallDenied, "denied", "", "%s was denied: the request for approval expired", t.Name)
+		return denial(t.Name+" was denied", "the request for approval expired", "")
 	}
 	hint := "approve it ahead with --approve " + t.Name
 	if decision.Rule == ruleNeedsPerson {
 		hint = "run it on a terminal, or with --on-approval wait"
 	}
-	return failure(journal.CallDenied, "denied", hint,
-		"%s was denied: it needs approval, and nobody could be asked; %s", t.Name, decision.Why())
+	return denial(t.Name+" was denied", "it needs approval, and nobody could be asked; "+decision.Why(), hint)
+}
+
+func deniedByPerson(t *Tool, reason string) Outcome {
+	outcome := failure(journal.CallDenied, resources.CodeDenied, "", "a person denied this call of %s", t.Name)
+	outcome.why = "a person denied this call"
+	if reason != "" {
+		outcome.Err.Message += ", and said: " + reason
+		outcome.reason = reason
+	}
+	return outcome
 }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/policy"
@@ -23,10 +22,17 @@ type Gate struct {
 	Owner     *journal.Owner
 	Secrets   *secret.Set
 	Approvals Approvals
-	// Served names the scope of an outside client's calls, and is empty in a
-	// model's run. Such a call's approval serves the same call in that scope
-	// later, and only the start of its result is kept, as nothing replays it.
+	// Served names the scope of an outside client's calls, and is empty in a model's run. Such a call's
+	// approval serves the same call in that scope later, and only the start of its result is kept, since
+	// no model reads it from the journal.
 	Served string
+	// Watch, if set, is wrapped round each call that may change files. It gets
+	// the files that the call can change, or none if that could be any.
+	Watch func(ctx context.Context, files []string) (end func())
+	// Seen grows with each result. A run that goes on from its journal fills it first.
+	Seen Seen
+	// StandIn is set only in a test's run.
+	StandIn StandIn
 }
 
 // Request is a call that the journal already knows of.
@@ -46,6 +52,9 @@ type Outcome struct {
 	Result tool.Result
 	// Err says what went wrong, unless the call completed.
 	Err *resources.Error
+
+	// why and reason are a denial's, as the journal keeps them for views.
+	why, reason string
 }
 
 // ErrParked means that a call waits for a decision, with no process waiting for it.
@@ -57,92 +66,38 @@ var ErrParked = errors.New("the call waits for approval")
 func (g *Gate) Call(ctx context.Context, tools Tools, req Request) (Outcome, error) {
 	t := tools.Find(req.Tool)
 	if t == nil {
-		hint := resources.Suggest(req.Tool, tools.Usable().Names())
-		return g.finish(ctx, req, nil, failure(journal.CallFailed, "not_found", hint, "unknown tool %q", req.Tool))
+		hint := tools.Usable().alternativesTo(req.Tool)
+		return g.finish(ctx, req, nil, failure(journal.CallFailed, resources.CodeNotFound, hint, "unknown tool %q", req.Tool))
 	}
-	call, err := t.prepare(req.Arguments)
-	if err != nil {
-		return g.finish(ctx, req, nil, failure(journal.CallFailed, "invalid_arguments", "", "invalid arguments for %s: %v", t.Name, err))
-	}
-	decision := t.Decision
-	if decision.Verdict == policy.Deny {
-		return g.finish(ctx, req, &decision, failure(journal.CallDenied, "denied", "", "%s is denied: %s", t.Name, decision.Why()))
-	}
-	if g.Served == "" && !t.ReadOnly() && strings.Contains(req.Arguments, secret.Mask) {
-		return g.finish(ctx, req, nil, failure(journal.CallFailed, "invalid_arguments", "",
-			"%s was not run: its arguments hold a credential or its mask, %s, and would not take effect as meant", t.Name, secret.Mask))
-	}
-	// A person's no outranks whatever was granted since.
-	if req.Asked != "" {
-		if earlier, err := g.Owner.Journal().Approval(ctx, req.Asked); err != nil {
-			return Outcome{}, err
-		} else if earlier.State == journal.Denied {
-			return g.finish(ctx, req, &decision, notApproved(t, decision, earlier))
-		}
-	}
-	call.Agent = g.Owner.Agent
-	var preview tool.Preview
-	if t.impl.Preview != nil {
-		if preview, err = recovered(ctx, t.impl.Preview, call); ctx.Err() != nil {
-			return Outcome{}, context.Cause(ctx)
-		} else if err != nil {
-			return g.finish(ctx, req, &decision, toolFailure(err))
-		}
-	}
-
-	call.Previewed = preview
-	decision = settle(decision, req, preview)
-	started := journal.Event{Type: journal.EventCallStarted, Call: req.ID, Decision: &decision, SideEffects: !t.ReadOnly(), Edits: preview.Edits}
-	if decision.Verdict == policy.Ask && decision.ApprovedBy == "" {
-		approval, err := g.approve(ctx, t, req, call, preview, decision)
+	p := &passage{gate: g, tool: t, req: req}
+	for _, step := range []step{p.validate, p.decide, p.heedDenial, p.preview, p.approve, p.recordIntent} {
+		ended, err := step(ctx)
 		if err != nil {
 			return Outcome{}, err
 		}
-		if approval.State != journal.Approved {
-			return g.finish(ctx, req, &decision, notApproved(t, decision, approval))
+		if ended != nil {
+			return g.finish(ctx, p.req, p.decision, *ended)
 		}
-		started.Approval, decision.ApprovedBy = approval.ID, "approval "+approval.ID
 	}
-	if err := cmp.Or(context.Cause(ctx), g.withdraw(ctx, req, started.Approval)); err != nil {
-		return Outcome{}, err
-	}
-	if err := g.Owner.Append(ctx, started); errors.Is(err, journal.ErrApprovalSpent) {
-		return g.finish(ctx, req, &decision, failure(journal.CallDenied, "denied", "", "%s was not run: %v", t.Name, err))
-	} else if err != nil {
-		return Outcome{}, err
-	}
-
-	req.Asked = ""
-	outcome, err := g.execute(ctx, t, call)
+	outcome, err := g.execute(context.WithValue(ctx, runningCallKey{}, runningCall{g, req.ID}), t, p.call)
 	if err != nil {
 		return Outcome{}, err
 	}
-	return g.finish(ctx, req, nil, outcome)
-}
-
-const ruleNeedsPerson = "this change always needs a person"
-
-// settle applies to the tool's decision what is known only of this call.
-func settle(decision policy.Decision, req Request, preview tool.Preview) policy.Decision {
-	if preview.NeedsPerson {
-		decision = policy.Decision{Verdict: policy.Ask, Rule: ruleNeedsPerson}
-	} else if decision.Verdict == policy.Ask && decision.ApprovedBy == "" {
-		decision.ApprovedBy = req.ApprovedBy
-	}
-	if decision.Verdict == policy.Ask && req.Retry {
-		decision.ApprovedBy = "resolve --outcome retry"
-	}
-	return decision
+	return g.finish(ctx, p.req, nil, outcome)
 }
 
 func (g *Gate) execute(ctx context.Context, t *Tool, call tool.Call) (Outcome, error) {
+	if g.Watch != nil && t.HasSideEffects() && !policy.ReadOnly(t.Needs) {
+		end := g.Watch(ctx, call.Previewed.Files)
+		defer end()
+	}
 	result, err := recovered(ctx, t.impl.Run, call)
 	var outcome Outcome
 	switch {
 	case err == nil:
 		outcome = Outcome{Status: journal.CallCompleted, Result: g.bound(result, call.Restrictions.MaxOutputBytes)}
-	case !t.ReadOnly() && (ctx.Err() != nil || errors.Is(err, tool.ErrUncertain)):
-		outcome = failure(journal.CallUncertain, "uncertain", "", "%s may or may not have taken effect: %v", t.Name, err)
+	case t.HasSideEffects() && (ctx.Err() != nil || errors.Is(err, tool.ErrUncertain)):
+		outcome = failure(journal.CallUncertain, resources.CodeUncertain, "", "%s may or may not have taken effect: %v", t.Name, err)
 	case ctx.Err() != nil && g.Served == "":
 		return Outcome{}, context.Cause(ctx)
 	default:
@@ -183,18 +138,24 @@ func (g *Gate) finish(ctx context.Context, req Request, decision *policy.Decisio
 	if g.Served != "" {
 		result.Text, result.Media = cut(result.Text, servedResultBytes), nil
 	}
+	g.Seen.Add(outcome.Result.Seen)
 	return outcome, g.Owner.Append(ctx, journal.Event{
 		Type: journal.EventCallFinished, Call: req.ID, Decision: decision, Outcome: outcome.Status, Result: &result,
+		Why: g.Secrets.Redact(outcome.why), DenialReason: g.Secrets.Redact(outcome.reason), Seen: outcome.Result.Seen,
 	})
 }
 
-func failure(status journal.CallStatus, code, hint, format string, args ...any) Outcome {
-	return Outcome{Status: status, Err: &resources.Error{Code: code, Message: fmt.Sprintf(format, args...), Hint: hint}}
+func failure(status journal.CallStatus, code resources.Code, hint, format string, args ...any) Outcome {
+	return Outcome{Status: status, Err: code.Errorf(format, args...).WithHint(hint)}
+}
+
+func denial(what, why, hint string) Outcome {
+	outcome := failure(journal.CallDenied, resources.CodeDenied, hint, "%s: %s", what, why)
+	outcome.why = why
+	return outcome
 }
 
 func toolFailure(err error) Outcome {
-	if known, ok := errors.AsType[*resources.Error](err); ok {
-		return failure(journal.CallFailed, known.Code, known.Hint, "%v", err)
-	}
-	return failure(journal.CallFailed, "failed", "", "%v", err)
+	code := cmp.Or(resources.CodeOf(err), resources.CodeFailed)
+	return failure(journal.CallFailed, code, resources.HintOf(err), "%v", err)
 }

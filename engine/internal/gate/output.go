@@ -20,6 +20,9 @@ func (g *Gate) bound(result tool.Result, limit int) tool.Result {
 	if len(bounded.JSON) > limit {
 		bounded.JSON = nil
 	}
+	if len(bounded.Text) <= limit {
+		bounded.Seen = result.Seen
+	}
 	bounded.Text = cut(bounded.Text, limit)
 	room := maxMediaBytes
 	for _, media := range result.Media {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/engine/model"
 	"github.com/agt/agt/engine/tool"
+	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
 
@@ -31,8 +33,14 @@ type Tool struct {
 	model.Tool
 	Decision policy.Decision
 	Needs    []resources.Capability
-	// BindingVersion is empty for a tool used unbound.
-	BindingVersion string
+	// Definition is what the files say of the tool.
+	Definition layering.Tool
+	// Versions holds a digest of each thing that makes the tool what it is, under
+	// a name that a person can read. Pins and approvals store them.
+	Versions map[string]string
+	// Recheck, if set, says how a call stands with the host now, which may differ
+	// from Decision. The gate asks at each call, and again once a person has approved.
+	Recheck func(tool.Call) Standing
 
 	impl    tool.Tool
 	binding resources.Binding
@@ -40,26 +48,28 @@ type Tool struct {
 	schema  func() (*resources.Schema, error)
 }
 
-// Bind narrows impl by binding, which may be nil. trusted says whether the
-// host has trusted that binding.
-func Bind(impl tool.Tool, binding *resources.Binding, trusted bool, decision policy.Decision) *Tool {
-	t := &Tool{Decision: decision, Needs: impl.Needs, impl: impl}
-	if binding != nil {
-		t.binding, t.trusted, t.BindingVersion = *binding, trusted, binding.Origin.Version
+// Bind gives impl the name of its definition, and narrows it by that
+// definition's binding, if it has one. trusted says whether the host has trusted the binding.
+func Bind(impl tool.Tool, definition layering.Tool, trusted bool, decision policy.Decision) *Tool {
+	t := &Tool{Decision: decision, Needs: impl.Needs, Definition: definition, impl: impl}
+	if definition.Binding != nil {
+		t.binding = *definition.Binding
+		t.trusted = trusted
 	}
 	t.binding.Restrictions.MaxOutputBytes = cmp.Or(t.binding.Restrictions.MaxOutputBytes, defaultOutputBytes)
 	t.Tool = model.Tool{
-		Name:           cmp.Or(t.binding.Name, impl.Name),
+		Name:           definition.Name,
 		Description:    cmp.Or(t.binding.Description, impl.Description),
-		InputSchema:    Visible(impl.InputSchema, t.binding.Fixed),
+		InputSchema:    visible(impl.InputSchema, t.binding.Fixed),
 		Implementation: cmp.Or(impl.Implementation, impl.Name),
 	}
+	t.Versions = t.versions()
 	t.schema = sync.OnceValues(func() (*resources.Schema, error) { return resources.CompileSchema(impl.InputSchema) })
 	return t
 }
 
-// Visible returns schema without the arguments that are fixed.
-func Visible(schema json.RawMessage, fixed map[string]json.RawMessage) json.RawMessage {
+// visible returns schema without the arguments that are fixed.
+func visible(schema json.RawMessage, fixed map[string]json.RawMessage) json.RawMessage {
 	var keywords map[string]json.RawMessage
 	if len(fixed) == 0 || json.Unmarshal(schema, &keywords) != nil {
 		return schema
@@ -74,22 +84,39 @@ func Visible(schema json.RawMessage, fixed map[string]json.RawMessage) json.RawM
 	if json.Unmarshal(keywords["required"], &required) == nil {
 		keywords["required"], _ = json.Marshal(slices.DeleteFunc(required, isFixed))
 	}
-	visible, _ := json.Marshal(keywords)
-	return visible
+	rest, _ := json.Marshal(keywords)
+	return rest
 }
 
-// Versions hashes each thing that makes the tool what it is, by a name for people.
-func (t *Tool) Versions() map[string]string {
+// ImplementationOf and SchemaOf name two of a tool's Versions.
+func ImplementationOf(name string) string { return "the implementation of tool " + name }
+func SchemaOf(name string) string         { return "the schema of tool " + name }
+
+// SchemaVersion returns the version that the tool's schema would have after rewrite.
+func (t *Tool) SchemaVersion(rewrite func(json.RawMessage) json.RawMessage) string {
+	return digest.Of(rewrite(t.impl.InputSchema), t.binding.Description)
+}
+
+func (t *Tool) versions() map[string]string {
+	restrictions := digest.Fields{
+		"sources":          t.binding.Restrictions.Sources,
+		"paths":            t.binding.Restrictions.Paths,
+		"max_output_bytes": t.binding.Restrictions.MaxOutputBytes,
+	}
 	return map[string]string{
-		"the implementation of tool " + t.Name:      digest.Of(t.Implementation, t.impl.Version, t.Needs),
-		"the schema of tool " + t.Name:              digest.Of(t.impl.InputSchema, t.binding.Description),
+		ImplementationOf(t.Name):                    digest.Of(t.Implementation, t.impl.Version, t.Needs),
+		SchemaOf(t.Name):                            digest.Of(t.impl.InputSchema, t.binding.Description),
 		"the fixed configuration of tool " + t.Name: digest.Of(t.binding.Fixed, t.binding.Config),
-		"the restrictions of tool " + t.Name:        digest.Of(t.binding.Restrictions),
+		"the restrictions of tool " + t.Name:        digest.Of(restrictions),
 	}
 }
 
 // ReadOnly reports whether the tool has no side effects.
-func (t *Tool) ReadOnly() bool { return policy.ReadOnly(t.Needs) }
+func (t *Tool) ReadOnly() bool { return policy.ReadOnly(t.Needs) && !t.Definition.Traits.WritesMemory }
+
+// HasSideEffects reports whether a call of the tool must never be repeated. One that
+// delegates may be: it goes on with its child, whose calls are journalled by themselves.
+func (t *Tool) HasSideEffects() bool { return !t.ReadOnly() && !t.Definition.Traits.Delegates }
 
 // prepare validates what a caller wrote, and adds the fixed arguments.
 func (t *Tool) prepare(written string) (tool.Call, error) {
@@ -113,7 +140,7 @@ func (t *Tool) prepare(written string) (tool.Call, error) {
 	}
 	call := tool.Call{
 		Arguments: encoded,
-		Config:    t.binding.Config, Restrictions: t.binding.Restrictions, Trusted: t.trusted,
+		Config:    t.binding.Config, Restrictions: t.binding.Restrictions,
 	}
 	schema, err := t.schema()
 	if err != nil {
@@ -154,6 +181,36 @@ func (ts Tools) Find(name string) *Tool {
 // Usable leaves out the tools that could only be denied.
 func (ts Tools) Usable() Tools {
 	return slices.DeleteFunc(slices.Clone(ts), func(t *Tool) bool { return t.Decision.Verdict == policy.Deny })
+}
+
+// Distinct keeps the first tool of each name.
+func (ts Tools) Distinct() (distinct Tools) {
+	for _, t := range ts {
+		if distinct.Find(t.Name) == nil {
+			distinct = append(distinct, t)
+		}
+	}
+	return distinct
+}
+
+// alternativesTo says what to call in place of an unknown tool.
+func (ts Tools) alternativesTo(name string) string {
+	const maxListed = 50
+	if len(ts) == 0 {
+		return "there is no tool to call"
+	}
+	var quoted []string
+	for _, t := range ts[:min(len(ts), maxListed)] {
+		quoted = append(quoted, strconv.Quote(t.Name))
+	}
+	list := strings.Join(quoted, ", ")
+	if len(ts) > maxListed {
+		list += fmt.Sprintf(" and %d more", len(ts)-maxListed)
+	}
+	if nearest := resources.Suggest(name, ts.Names()); nearest != "" {
+		return nearest + " The tools are " + list
+	}
+	return "the tools are " + list
 }
 
 // Names returns the tools' names.

@@ -39,6 +39,15 @@ func testContract(t *testing.T, newStore func(*testing.T) func() *Journal) {
 		"a key names one run":                testKey,
 		"listing, prefixes and deletion":     testListing,
 		"cancel reaches the owner":           testCancel,
+		"brief and whole loads agree":        testBrief,
+		"filters select runs":                testFilters,
+		"follow-ups form a chain":            testChain,
+		"prompts are stored once":            testOffers,
+		"notes keep to their scope":          testNoteScopes,
+		"notes expire":                       testNoteExpiry,
+		"a memory fills up":                  testNoteLimit,
+		"usage adds up turns":                testUsage,
+		"usage covers the first format":      testUsageAfterMigration,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newStore(t)) })
 	}
@@ -65,7 +74,7 @@ func create(t testing.TB, j *Journal) *Owner {
 	return owner
 }
 
-func load(t testing.TB, j *Journal, id string) *Run {
+func load(t testing.TB, j *Journal, id string) *State {
 	t.Helper()
 	run, _, err := j.Load(t.Context(), id)
 	check(t, err)
@@ -100,7 +109,7 @@ func testFold(t *testing.T, open func() *Journal) {
 	if run.Status != Completed || run.Output != "done" || run.Turns != 1 || run.Usage.InputTokens != 10 {
 		t.Errorf("run = %+v", run)
 	}
-	messages := run.Conversation()
+	messages := run.Conversation().Messages()
 	if len(messages) != 3 || messages[0].Text() != "go \x00 on" {
 		t.Fatalf("conversation = %+v", messages)
 	}

@@ -12,6 +12,8 @@ type driver interface {
 	lock(ctx context.Context, run string) (unlock func(forGood bool), err error)
 	// locked reports whether anyone, this process included, holds the run's lock.
 	locked(ctx context.Context, run string) (bool, error)
+	// shrink gives the space of deleted rows back.
+	shrink(ctx context.Context) error
 	close() error
 }
 

@@ -4,15 +4,15 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/agt/agt/resources"
 )
@@ -31,18 +31,31 @@ func newID() string {
 	return hex.EncodeToString(id)
 }
 
-// NotFound returns the error for an unknown "run" or "approval".
+// NotFound returns the error for an unknown "run", "approval" or "note".
 func NotFound(noun, id string) error {
 	hint := "`agt agent history` lists the runs"
-	if noun == "approval" {
+	switch noun {
+	case "approval":
 		hint = "`agt approval list` lists those that wait"
+	case "note":
+		hint = "`agt memory list` lists the notes"
 	}
-	return &resources.Error{Code: "not_found", Message: fmt.Sprintf("no %s %q", noun, id), Hint: hint}
+	return resources.CodeNotFound.Errorf("no %s %q", noun, id).WithHint(hint)
 }
 
-// Find returns the id of the only run that begins with prefix.
+// Last names the newest run that was not delegated. No id begins with it.
+const Last = "last"
+
+// Find returns the id of the only run that begins with prefix, or of the newest for [Last].
 func (j *Journal) Find(ctx context.Context, prefix string) (string, error) {
-	return j.find(ctx, "run", prefix)
+	if prefix != Last {
+		return j.find(ctx, "run", prefix)
+	}
+	newest, err := j.List(ctx, Filter{Roots: true, Limit: 1})
+	if len(newest) == 0 {
+		return "", cmp.Or(err, NotFound("run", prefix))
+	}
+	return newest[0].ID, nil
 }
 
 func (j *Journal) find(ctx context.Context, noun, prefix string) (string, error) {
@@ -64,11 +77,8 @@ func (j *Journal) find(ctx context.Context, noun, prefix string) (string, error)
 	case len(ids) == 0 || prefix == "":
 		return "", NotFound(noun, prefix)
 	case len(ids) > 1:
-		return "", &resources.Error{
-			Code:    "invalid",
-			Message: fmt.Sprintf("%q begins more than one %s: %s", prefix, noun, strings.Join(ids, ", ")),
-			Hint:    "give more of the id",
-		}
+		return "", resources.CodeInvalid.Errorf("%q begins more than one %s: %s", prefix, noun, strings.Join(ids, ", ")).
+			WithHint("give more of the id")
 	}
 	return ids[0], nil
 }
@@ -79,14 +89,9 @@ func (j *Journal) Events(ctx context.Context, id string) ([]Event, error) {
 	var data string
 	err := j.driver.transact(ctx, read, func(t tx) error {
 		return t.query(`SELECT event FROM events WHERE run = ?1 ORDER BY seq`, []any{id}, []any{&data}, func() error {
-			events = append(events, Event{})
-			if err := json.Unmarshal([]byte(data), &events[len(events)-1]); err != nil {
-				return &resources.Error{
-					Code: "invalid", Message: fmt.Sprintf("event %d of run %s is damaged: %v", len(events), id, err),
-					Hint: "restore the journal from a backup",
-				}
-			}
-			return nil
+			event, err := decodeEvent(id, int64(len(events)), data)
+			events = append(events, event)
+			return err
 		})
 	})
 	if err == nil && len(events) == 0 {
@@ -95,10 +100,19 @@ func (j *Journal) Events(ctx context.Context, id string) ([]Event, error) {
 	return events, err
 }
 
-// Load returns a run as an onlooker sees it, with its log: one that has no
-// owner is interrupted if it was running, or waiting with a session that is now gone.
-func (j *Journal) Load(ctx context.Context, id string) (*Run, []Event, error) {
-	// An owner that comes or goes between the two looks is alive at one of them.
+func decodeEvent(run string, seq int64, data string) (Event, error) {
+	var event Event
+	if err := json.Unmarshal([]byte(data), &event); err != nil {
+		return event, resources.CodeInvalid.Errorf("event %d of run %s is damaged: %v", seq+1, run, err).
+			WithHint("restore the journal from a backup")
+	}
+	return event, nil
+}
+
+// Load returns a run's state and log, without claiming it. A run that has no owner is
+// reported as interrupted if it was running, or if it waits for approval and cannot be resumed.
+func (j *Journal) Load(ctx context.Context, id string) (*State, []Event, error) {
+	// Look for an owner both before and after reading, so that one who starts or ends meanwhile is seen.
 	ownedBefore, err := j.Owned(ctx, id)
 	if err != nil {
 		return nil, nil, err
@@ -109,10 +123,12 @@ func (j *Journal) Load(ctx context.Context, id string) (*Run, []Event, error) {
 	}
 	run := Fold(id, events)
 	needsOwner := run.Status == Running || run.Reason == ReasonApproval && run.Pin != nil && run.Pin.NotResumable != ""
-	if run.Live = ownedBefore; !needsOwner || run.Live {
+	run.Live = ownedBefore
+	if !needsOwner || run.Live {
 		return run, events, nil
 	}
-	if run.Live, err = j.Owned(ctx, id); !run.Live {
+	run.Live, err = j.Owned(ctx, id)
+	if !run.Live {
 		run.Status, run.Reason = Interrupted, ReasonDied
 		run.Abandon()
 	}
@@ -122,56 +138,6 @@ func (j *Journal) Load(ctx context.Context, id string) (*Run, []Event, error) {
 // Owned reports whether a live process owns the run.
 func (j *Journal) Owned(ctx context.Context, id string) (bool, error) {
 	return j.driver.locked(ctx, id)
-}
-
-// Filter selects runs. A zero field selects all.
-type Filter struct {
-	Kind     Kind
-	Agent    string
-	Schedule string
-	// Open leaves out the runs that are final.
-	Open bool
-	// Before selects the runs that last changed before it.
-	Before time.Time
-	Limit  int
-}
-
-const isOpen = `status IN ('queued', 'running', 'waiting', 'interrupted')`
-
-// Summary is a run as last recorded, whether or not its owner still lives.
-type Summary struct {
-	ID     string
-	Status Status
-	Reason string
-
-	CreatedAt, UpdatedAt time.Time
-}
-
-// List returns the runs that f selects, newest first.
-func (j *Journal) List(ctx context.Context, f Filter) ([]Summary, error) {
-	before, limit, open := int64(math.MaxInt64), int64(math.MaxInt64), ""
-	if !f.Before.IsZero() {
-		before = f.Before.UnixMicro()
-	}
-	if f.Limit > 0 {
-		limit = int64(f.Limit)
-	}
-	if f.Open {
-		open = `AND ` + isOpen
-	}
-	var runs []Summary
-	var id, status, reason string
-	var created, updated int64
-	err := j.driver.transact(ctx, read, func(t tx) error {
-		return t.query(`SELECT id, status, reason, created, updated FROM runs
-			WHERE ?1 IN ('', kind) AND ?2 IN ('', agent) AND ?3 IN ('', schedule) AND updated < ?4 `+open+`
-			ORDER BY created DESC LIMIT ?5`,
-			[]any{string(f.Kind), f.Agent, f.Schedule, before, limit}, []any{&id, &status, &reason, &created, &updated}, func() error {
-				runs = append(runs, Summary{ID: id, Status: Status(status), Reason: reason, CreatedAt: time.UnixMicro(created), UpdatedAt: time.UnixMicro(updated)})
-				return nil
-			})
-	})
-	return runs, err
 }
 
 // Stamp returns a value that changes when a run or an approval does. It reads
@@ -194,18 +160,52 @@ func (j *Journal) RequestCancel(ctx context.Context, id string) error {
 	})
 }
 
-// Delete removes a run that nobody owns, with its events and approvals.
-func (j *Journal) Delete(ctx context.Context, id string) error {
+// Delete removes a run that nobody owns, with its events and approvals and
+// the runs below it. It fails with ErrContinued if the run is part of a later run's conversation.
+func (j *Journal) Delete(ctx context.Context, id string, below ...string) error {
 	unlock, err := j.driver.lock(ctx, id)
 	if err != nil {
 		return err
 	}
 	err = j.driver.transact(ctx, write, func(t tx) error {
-		_, events := t.exec(`DELETE FROM events WHERE run = ?1`, id)
-		_, approvals := t.exec(`DELETE FROM approvals WHERE run = ?1`, id)
-		_, runs := t.exec(`DELETE FROM runs WHERE id = ?1`, id)
-		return errors.Join(events, approvals, runs)
+		later, err := followUps(t, id)
+		if err != nil {
+			return err
+		}
+		if len(later) > 0 {
+			return ErrContinued
+		}
+		for _, id := range slices.Concat(below, []string{id}) {
+			if err := deleteRun(t, id); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	unlock(err == nil)
 	return err
+}
+
+func deleteRun(t tx, id string) error {
+	_, link := t.exec(`DELETE FROM follow_ups WHERE run = ?1`, id)
+	_, events := t.exec(`DELETE FROM events WHERE run = ?1`, id)
+	_, turns := t.exec(`DELETE FROM turns WHERE run = ?1`, id)
+	_, approvals := t.exec(`DELETE FROM approvals WHERE run = ?1`, id)
+	_, runs := t.exec(`DELETE FROM runs WHERE id = ?1`, id)
+	return errors.Join(dropTexts(t, id), link, events, turns, approvals, runs)
+}
+
+// Writable fails, with the cause, if the journal can only be read.
+func (j *Journal) Writable(ctx context.Context) error {
+	return j.driver.transact(ctx, write, func(tx) error { return nil })
+}
+
+// Shrink gives the space of deleted runs back to the file system.
+func (j *Journal) Shrink(ctx context.Context) error { return j.driver.shrink(ctx) }
+
+// inOrder returns an SQL expression for a new row's "created" column. now is the parameter
+// that holds the time, and rows is a FROM clause. The value is later than that of all those
+// rows, even if the clock was set back.
+func inOrder(now, rows string) string {
+	return `(SELECT CASE WHEN MAX(created) >= ` + now + ` THEN MAX(created) + 1 ELSE ` + now + ` END FROM ` + rows + `)`
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agt/agt/engine/internal/policy"
+	"github.com/agt/agt/resources"
 )
 
 var (
@@ -26,8 +27,10 @@ type Owner struct {
 	Observe func(Event)
 
 	journal *Journal
-	epoch   int64
-	unlock  func(forGood bool)
+	// root is empty unless the run was delegated.
+	root   string
+	epoch  int64
+	unlock func(forGood bool)
 
 	mu    sync.Mutex
 	final bool
@@ -35,21 +38,37 @@ type Owner struct {
 
 // Create adds a run and owns it. Its state is that of the returned event.
 func (j *Journal) Create(ctx context.Context, req Request) (*Owner, Event, error) {
+	return j.CreateWith(ctx, Event{Request: &req})
+}
+
+// CreateWith is Create for a run whose first event holds more than its request.
+func (j *Journal) CreateWith(ctx context.Context, created Event) (*Owner, Event, error) {
 	id := newID()
 	unlock, err := j.driver.lock(ctx, id)
 	if err != nil {
 		return nil, Event{}, err
 	}
-	created := Event{Type: EventCreated, Time: time.Now().UTC(), Status: Running, Request: &req}
+	created = asFirstEvent(created)
 	err = j.driver.transact(ctx, write, func(t tx) error {
-		_, err := insertRun(t, id, created)
+		added, err := insertRun(t, id, created)
+		if err == nil && !added {
+			return resources.CodeConflict.Errorf("another run has the key %q", created.Request.Key)
+		}
 		return err
 	})
 	if err != nil {
 		unlock(true)
 		return nil, Event{}, err
 	}
-	return &Owner{ID: id, Agent: req.Agent, journal: j, unlock: unlock}, created, nil
+	return &Owner{ID: id, Agent: created.Request.Agent, journal: j, unlock: unlock}, created, nil
+}
+
+// asFirstEvent makes e the first event of a run that starts now.
+func asFirstEvent(e Event) Event {
+	e.Type = EventCreated
+	e.Time = time.Now().UTC()
+	e.Status = Running
+	return e
 }
 
 // Enqueue adds a run that nobody owns yet, and returns its id. If a run has
@@ -58,7 +77,8 @@ func (j *Journal) Enqueue(ctx context.Context, req Request, grants policy.Grants
 	id = newID()
 	created := Event{Type: EventCreated, Time: time.Now().UTC(), Status: Queued, Request: &req, Grants: grants}
 	err = j.driver.transact(ctx, writeSynced, func(t tx) error {
-		if added, err = insertRun(t, id, created); err != nil || added {
+		added, err = insertRun(t, id, created)
+		if err != nil || added {
 			return err
 		}
 		return t.query(`SELECT id FROM runs WHERE key = ?1`, []any{req.Key}, []any{&id}, nil)
@@ -68,10 +88,16 @@ func (j *Journal) Enqueue(ctx context.Context, req Request, grants policy.Grants
 
 func insertRun(t tx, id string, created Event) (added bool, err error) {
 	req := created.Request
-	n, err := t.exec(`INSERT INTO runs VALUES (?1, ?2, ?3, NULLIF(?4, ''), ?5, ?6, '', ?7, ?7, 0, 1, 0) ON CONFLICT (key) DO NOTHING`,
+	n, err := t.exec(`INSERT INTO runs VALUES (?1, ?2, ?3, NULLIF(?4, ''), ?5, ?6, '', `+inOrder("?7", "runs")+`, ?7, 0, 1, 0)
+		ON CONFLICT (key) DO NOTHING`,
 		id, string(req.Kind), req.Agent, req.Key, req.Schedule, string(created.Status), created.Time.UnixMicro())
 	if n == 0 || err != nil {
 		return false, err
+	}
+	if req.Continues() {
+		if err := insertFollowUp(t, id, req.Parent); err != nil {
+			return false, err
+		}
 	}
 	return true, insertEvent(t, id, 0, created)
 }
@@ -86,7 +112,7 @@ func insertEvent(t tx, run string, seq int64, e Event) error {
 
 // Claim takes over a run that no live process owns, and returns its state.
 // Any earlier owner can append no more.
-func (j *Journal) Claim(ctx context.Context, id string) (*Owner, *Run, error) {
+func (j *Journal) Claim(ctx context.Context, id string) (*Owner, *State, error) {
 	unlock, err := j.driver.lock(ctx, id)
 	if err != nil {
 		return nil, nil, err
@@ -105,7 +131,9 @@ func (j *Journal) Claim(ctx context.Context, id string) (*Owner, *Run, error) {
 	}
 	run := Fold(id, events)
 	run.Abandon()
-	owner.Agent, owner.final = run.Agent, run.Status.Final()
+	owner.Agent = run.Agent
+	owner.final = run.Status.Final()
+	owner.root = run.Root
 	return owner, run, nil
 }
 
@@ -126,9 +154,10 @@ func (o *Owner) Append(ctx context.Context, events ...Event) error {
 	return o.append(ctx, events, nil)
 }
 
-// appendTimeout bounds an append, which its caller's context does not.
+// appendTimeout limits an append, which goes on even if its caller's context ends.
 const appendTimeout = 2 * time.Minute
 
+// append stores events in one transaction. also, if not nil, runs last in the same transaction.
 func (o *Owner) append(ctx context.Context, events []Event, also func(tx) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), appendTimeout)
 	defer cancel()
@@ -164,6 +193,8 @@ func (o *Owner) append(ctx context.Context, events []Event, also func(tx) error)
 	return nil
 }
 
+// store writes one event, and updates the tables that index it. It
+// fails with ErrLost if another owner has claimed the run since.
 func (o *Owner) store(t tx, e Event) error {
 	var count int64
 	err := t.query(`UPDATE runs SET events = events + 1, updated = ?3 WHERE id = ?1 AND epoch = ?2 RETURNING events`,
@@ -181,6 +212,11 @@ func (o *Owner) store(t tx, e Event) error {
 	}
 	if e.Type == EventCallStarted && e.Approval != "" {
 		if err := useApproval(t, e.Approval, e.Time); err != nil {
+			return err
+		}
+	}
+	if IsBilled(e) {
+		if err := insertTurns(t, turnRow(o.ID, count-1, o.Agent, e)); err != nil {
 			return err
 		}
 	}

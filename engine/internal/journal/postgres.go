@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,8 +23,8 @@ const (
 	// outagePatience is how long an operation waits for a database that went away.
 	outagePatience = time.Minute
 	outageRetry    = 200 * time.Millisecond
-	// silenceLimit is how long the server bears with a process that is paused
-	// or cut off before it ends the sessions that hold its locks.
+	// silenceLimit is how long a process may be paused or cut off before
+	// the server ends the sessions that hold its locks.
 	silenceLimit = "30s"
 )
 
@@ -33,14 +34,16 @@ func OpenPostgres(ctx context.Context, url, project string) (*Journal, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The parser's error quotes the URL, and may not find the password in a broken one.
-		return nil, &resources.Error{Code: "invalid", Message: "the database URL is not a PostgreSQL URL", Hint: "write it as postgres://user:password@host:5432/database"}
+		return nil, resources.CodeInvalid.Errorf("the database URL is not a PostgreSQL URL").
+			WithHint("write it as postgres://user:password@host:5432/database")
 	}
 	d := &postgresDriver{schema: schemaName(project)}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
 	params := config.ConnConfig.RuntimeParams
 	params["application_name"] = cmp.Or(params["application_name"], "agt")
 	config.AfterConnect = d.configure
-	if d.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+	d.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
 		return nil, err
 	}
 	d.locks = newPostgresLocks(d.pool)
@@ -79,11 +82,19 @@ type postgresDriver struct {
 	pool   *pgxpool.Pool
 	schema string
 	locks  *postgresLocks
+	// hasSessions is set once a connection is known to keep its session.
+	hasSessions atomic.Bool
 }
 
-// configure makes every commit durable: an owner that outlived a crash of the
-// server would otherwise go on appending to a log with a gap in it.
+// configure sets up a new connection. It makes every commit durable: otherwise a crash of the
+// server could lose events, and an owner that survived would append to a log with a gap in it.
 func (d *postgresDriver) configure(ctx context.Context, conn *pgx.Conn) error {
+	if !d.hasSessions.Load() {
+		if err := requireSessions(ctx, conn); err != nil {
+			return err
+		}
+		d.hasSessions.Store(true)
+	}
 	_, err := conn.Exec(ctx, `SET search_path = `+d.schema+`;
 		SET default_transaction_isolation = 'read committed';
 		SET idle_in_transaction_session_timeout = '`+silenceLimit+`';
@@ -95,7 +106,8 @@ func (d *postgresDriver) prepare(ctx context.Context) error {
 	return Exclusively(ctx, d.pool, d.schema, func() error {
 		// A role that was given its schema need not be allowed to create one.
 		var hasSchema, hasLocks bool
-		err := d.pool.QueryRow(ctx, `SELECT to_regnamespace($1) IS NOT NULL, to_regclass('locks') IS NOT NULL`, d.schema).Scan(&hasSchema, &hasLocks)
+		const query = `SELECT to_regnamespace($1) IS NOT NULL, to_regclass('locks') IS NOT NULL`
+		err := d.pool.QueryRow(ctx, query, d.schema).Scan(&hasSchema, &hasLocks)
 		if err == nil && !hasSchema {
 			_, err = d.pool.Exec(ctx, `CREATE SCHEMA `+d.schema)
 		}
@@ -105,7 +117,7 @@ func (d *postgresDriver) prepare(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return migrate(ctx, d)
+		return d.transact(ctx, write, migrate)
 	})
 }
 
@@ -119,7 +131,8 @@ func Exclusively(ctx context.Context, pool *pgxpool.Pool, schema string, migrati
 	}
 	conn := pooled.Hijack() // closing it is what releases the lock
 	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, `SET idle_session_timeout = '`+silenceLimit+`'; SELECT pg_advisory_lock(hashtext('agt'), hashtext('`+schema+`'))`); err != nil {
+	lock := `SET idle_session_timeout = '` + silenceLimit + `'; SELECT pg_advisory_lock(hashtext('agt'), hashtext('` + schema + `'))`
+	if _, err := conn.Exec(ctx, lock); err != nil {
 		return err
 	}
 	return migration()
@@ -152,8 +165,8 @@ func IsOutage(err error) bool {
 	return network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
 
-// transact rides out a restart of the server by running fn again. Only a
-// commit that got no answer is not repeated, since it may have taken effect.
+// transact runs fn again if the server restarts meanwhile. It does not repeat a
+// commit that got no answer, since that may have taken effect.
 func (d *postgresDriver) transact(ctx context.Context, mode access, fn func(tx) error) error {
 	if mode == read {
 		return fn(postgresTx{ctx: ctx, db: d.pool, retry: true})
@@ -185,7 +198,7 @@ type postgresTx struct {
 	retry bool
 }
 
-// translate also makes text sort by its bytes, as in SQLite.
+// translate rewrites a query for PostgreSQL: ?1 becomes $1, and text columns sort by their bytes, as in SQLite.
 func translate(query string) string {
 	if strings.HasPrefix(query, "CREATE TABLE") {
 		query = strings.ReplaceAll(query, " TEXT", ` TEXT COLLATE "C"`)
@@ -214,12 +227,21 @@ func (t postgresTx) query(query string, args, dest []any, each func() error) err
 	} else {
 		err = fetch(t.ctx)
 	}
-	for i := 0; err == nil && i < len(all); i++ {
-		if err = assign(dest, all[i]); err == nil && each != nil {
-			err = each()
+	if err != nil {
+		return err
+	}
+	for _, values := range all {
+		if err := assign(dest, values); err != nil {
+			return err
+		}
+		if each == nil {
+			continue
+		}
+		if err := each(); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func assign(dest, values []any) error {
@@ -245,6 +267,9 @@ func (d *postgresDriver) lock(ctx context.Context, run string) (func(bool), erro
 func (d *postgresDriver) locked(ctx context.Context, run string) (bool, error) {
 	return d.locks.taken(ctx, run)
 }
+
+// shrink does nothing: autovacuum makes the space of deleted rows free for new ones.
+func (d *postgresDriver) shrink(context.Context) error { return nil }
 
 func (d *postgresDriver) close() error {
 	d.locks.close()

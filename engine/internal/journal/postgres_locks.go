@@ -10,11 +10,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// A process shows that it lives by holding one advisory lock, its holder
-// number, on a connection of its own. A run is locked while its row names a
-// holder that lives. So locks end at once with a killed process, and after
-// silenceLimit with one that is paused or cut off; and they survive a restart
-// of the server, after which holders have a moment to come back.
+// Each process picks a random holder number. It shows that it is alive by holding the
+// advisory lock of that number, on a connection of its own. A run is locked while its
+// row in the table of locks names a holder that is alive.
+//
+// A killed process thus loses its locks at once, and one that is paused or cut off loses
+// them after silenceLimit. When the server restarts, holders have ten seconds to reconnect.
 const (
 	createLocks = `CREATE TABLE locks (run TEXT PRIMARY KEY, holder BIGINT NOT NULL, since TIMESTAMPTZ NOT NULL)`
 	holderLives = `(NOT pg_try_advisory_xact_lock_shared(locks.holder)
@@ -71,16 +72,18 @@ func (l *postgresLocks) take(ctx context.Context, run string) (func(bool), error
 	return func(bool) { release() }, nil
 }
 
-// release leaves a row that it cannot delete now to the next heartbeat.
+// release deletes a run's row. If that fails, the next heartbeat tries again.
 func (l *postgresLocks) release(ctx context.Context, run string) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	_, err := l.pool.Exec(ctx, `DELETE FROM locks WHERE run = $1 AND holder = $2`, run, l.holder)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.runs[run] = false; err == nil {
-		delete(l.runs, run)
+	if err != nil {
+		l.runs[run] = false
+		return
 	}
+	delete(l.runs, run)
 }
 
 func (l *postgresLocks) taken(ctx context.Context, run string) (taken bool, err error) {
@@ -97,13 +100,20 @@ func (l *postgresLocks) start(ctx context.Context) error {
 		return nil
 	}
 	var conn *pgx.Conn
-	if err := patiently(ctx, func(ctx context.Context) (err error) { conn, err = l.connect(ctx); return err }); err != nil {
+	err := patiently(ctx, func(ctx context.Context) (err error) {
+		conn, err = l.connect(ctx)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var beating sync.WaitGroup
 	beating.Go(func() { l.stayAlive(ctx, conn) })
-	l.stop = func() { cancel(); beating.Wait() }
+	l.stop = func() {
+		cancel()
+		beating.Wait()
+	}
 	return nil
 }
 
@@ -112,7 +122,8 @@ func (l *postgresLocks) connect(ctx context.Context) (*pgx.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = conn.Exec(ctx, `SET idle_session_timeout = '`+silenceLimit+`'`); err == nil {
+	_, err = conn.Exec(ctx, `SET idle_session_timeout = '`+silenceLimit+`'`)
+	if err == nil {
 		_, err = conn.Exec(ctx, `SELECT pg_advisory_lock($1)`, l.holder)
 	}
 	if err != nil {
@@ -136,7 +147,8 @@ func (l *postgresLocks) stayAlive(ctx context.Context, conn *pgx.Conn) {
 	}
 }
 
-// beat returns the connection that holds the lock now, or nil.
+// beat keeps the holder's session alive, reconnecting if need be, and retries the releases
+// that failed. It returns the connection that now holds the advisory lock, or nil.
 func (l *postgresLocks) beat(ctx context.Context, conn *pgx.Conn) *pgx.Conn {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()

@@ -10,7 +10,7 @@ import (
 )
 
 // newPostgres makes an empty project, which it drops after the test.
-func newPostgres(t *testing.T) func() *Journal {
+func newPostgres(t testing.TB) func() *Journal {
 	url, project := os.Getenv("AGT_TEST_POSTGRES"), "Test-"+newID()
 	if url == "" {
 		t.Skip("needs PostgreSQL: export AGT_TEST_POSTGRES=$(.ci/postgres start)")
@@ -28,7 +28,9 @@ func newPostgres(t *testing.T) func() *Journal {
 	}
 }
 
-func TestPostgres(t *testing.T) { testContract(t, newPostgres) }
+func TestPostgres(t *testing.T) {
+	testContract(t, func(t *testing.T) func() *Journal { return newPostgres(t) })
+}
 
 func TestPostgresKeepsProjectsApart(t *testing.T) {
 	one, other := newPostgres(t)(), newPostgres(t)()

@@ -40,7 +40,7 @@ type Supervisor struct {
 // Supervise appends the opening events and calls advance, keeping run current
 // with all that is appended. It fails only if the journal does. When ctx ends,
 // the run is interrupted.
-func (s Supervisor) Supervise(ctx context.Context, run *journal.Run, opening []journal.Event, advance func(context.Context, *journal.Run) (Stop, error)) error {
+func (s Supervisor) Supervise(ctx context.Context, run *journal.State, opening []journal.Event, advance func(context.Context) (Stop, error)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timedOut := failed(journal.ReasonTimeout, "it has no answer after timeout_seconds = %.0f", s.Timeout.Seconds())
@@ -49,7 +49,7 @@ func (s Supervisor) Supervise(ctx context.Context, run *journal.Run, opening []j
 	s.Owner.Observe = func(e journal.Event) {
 		run.Apply(e)
 		switch {
-		case run.Status != journal.Running:
+		case !run.ClockRuns():
 			clock.Stop()
 		case run.Active >= s.Timeout:
 			cancel(timedOut)
@@ -77,7 +77,7 @@ func (s Supervisor) Supervise(ctx context.Context, run *journal.Run, opening []j
 		}
 	}()
 
-	stop, err := advance(ctx, run)
+	stop, err := advance(ctx)
 	if err != nil && !errors.As(err, &stop) && !errors.As(context.Cause(ctx), &stop) {
 		if ctx.Err() == nil || errors.Is(err, journal.ErrLost) {
 			return err
@@ -91,7 +91,8 @@ func (s Supervisor) Supervise(ctx context.Context, run *journal.Run, opening []j
 	return s.Owner.Stop(ctx, stop.Status, stop.Reason, s.Secrets.Redact(stop.Text))
 }
 
-// heedCancel takes a failed look for a no: the next append reports a broken journal.
+// heedCancel ends the run's context if someone has asked to cancel the run, and
+// reports whether they have. It ignores a journal that cannot be read: the next append will report that.
 func (s Supervisor) heedCancel(ctx context.Context, cancel context.CancelCauseFunc) bool {
 	requested, _ := s.Owner.CancelRequested(ctx)
 	if requested {

@@ -1,7 +1,6 @@
 package manage
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -55,7 +54,7 @@ func (d *draft) detach(agent *resources.Agent, refs []string) (edits []resources
 		listed := spellings(agent.MCPs, ref)
 		if len(listed) == 0 {
 			server, err := d.Before.Find(resources.KindMCP, ref)
-			if e, ok := errors.AsType[*resources.Error](err); ok && e.Code == "not_found" {
+			if resources.CodeOf(err) == resources.CodeNotFound {
 				return nil, notFound(ref, agent.MCPs, "`agt agent show "+agent.Name+"` lists its servers", "agent %q has no MCP server %q", agent.Name, ref)
 			} else if err != nil {
 				return nil, err
@@ -94,7 +93,7 @@ func (w Write) permissions(d *draft, agent *resources.Agent) resources.Permissio
 	}
 	allow, ask = without(allow, w.Remove.Allow...), without(ask, w.Remove.RequireApproval...)
 	allow, ask = with(allow, w.Add.Allow...), without(ask, w.Add.Allow...)
-	// A capability that is given for both lists ends in the stricter.
+	// A capability that is given for both lists goes in the stricter one only.
 	allow, ask = without(allow, w.Add.RequireApproval...), with(ask, w.Add.RequireApproval...)
 
 	const calls = resources.ExternalSideEffect

@@ -34,14 +34,16 @@ func (c Category) draft(d *draft) error {
 	}
 	switch {
 	case !c.Delete && len(dirs) > 0:
-		return refuse("exists", "`agt mcp category list` shows the categories", "the category %q already exists, at %s", c.Name, dirs[0])
+		return resources.CodeExists.Errorf("the category %q already exists, at %s", c.Name, dirs[0]).
+			WithHint("`agt mcp category list` shows the categories")
 	case !c.Delete:
 		if err := validPart(c.Name); err != nil {
 			return err
 		}
 		return d.put(id, path.Join(d.categoryDir(c.Name), keepFile), []byte{})
 	case len(dirs) == 0 && slices.Contains(known, c.Name):
-		return refuse("usage", "--global selects the global layer", "the category %q is not in the %s layer", c.Name, d.Layer)
+		return resources.CodeUsage.Errorf("the category %q is not in the %s layer", c.Name, d.Layer).
+			WithHint("--global selects the global layer")
 	case len(dirs) == 0:
 		return notFound(c.Name, known, "`agt mcp category list` shows the categories", "no category is named %q", c.Name)
 	}
@@ -88,10 +90,11 @@ func splitRef(ref string) (category, name string, err error) {
 
 func validPart(name string) error {
 	if err := resources.ValidName(name); err != nil {
-		return refuse("invalid", "choose another name", "%v", err)
+		return resources.CodeInvalid.Errorf("%v", err).WithHint("choose another name")
 	}
 	if strings.Contains(name, ".") {
-		return refuse("invalid", `use "-" instead`, "%q cannot name a server or category: in mcp.<server>.<tool> a dot ends the name", name)
+		return resources.CodeInvalid.Errorf("%q cannot name a server or category: in mcp.<server>.<tool> a dot ends the name", name).
+			WithHint(`use "-" instead`)
 	}
 	return nil
 }

@@ -24,7 +24,8 @@ func (r Delete) draft(d *draft) error {
 		return err
 	}
 	if r.Kind == resources.KindConfig {
-		return refuse("usage", "edit it, or remove it yourself", "agt does not delete %s", entry.File)
+		return resources.CodeUsage.Errorf("agt does not delete %s", entry.File).
+			WithHint("edit it, or remove it yourself")
 	}
 	d.ID = entry.ID
 	if r.Revision != "" {
@@ -47,7 +48,7 @@ func (r Delete) draft(d *draft) error {
 func (d *draft) users(entries ...layering.Entry) []layering.Entry {
 	queue, seen := slices.Clone(entries), map[resources.ID]bool{}
 	for i := 0; i < len(queue); i++ {
-		// The users of an override go on with the other layer's resource.
+		// Deleting an override breaks none of its users: they get the lower layer's resource.
 		if effective, _ := d.Before.Entry(queue[i].ID); effective.Shadows != "" {
 			if effective.File == queue[i].File {
 				d.note("%s now comes from %s again", effective.ID, effective.Shadows)
@@ -68,10 +69,14 @@ func inUse(what string, users []layering.Entry, hint string) error {
 	for _, user := range users {
 		lines = append(lines, fmt.Sprintf("  %s (%s)", user.ID, user.File))
 	}
-	return refuse("in_use", hint, "%s", strings.Join(lines, "\n"))
+	return resources.CodeInUse.Errorf("%s", strings.Join(lines, "\n")).WithHint(hint)
 }
 
 func (d *draft) removeAll(entries []layering.Entry) error {
+	inLayers := slices.DeleteFunc(slices.Clone(entries), func(e layering.Entry) bool { return e.Layer.Shared() == "" })
+	if len(inLayers) > 0 {
+		return inUse("it", inLayers, "these are in shared layers: override them in the project, or use `agt layer delete`")
+	}
 	global := slices.DeleteFunc(slices.Clone(entries), func(e layering.Entry) bool { return e.Layer != resources.LayerGlobal })
 	if len(global) > 0 && !d.target.Global {
 		return inUse("it", global, "your other projects share these: change or delete them with --global")
@@ -96,8 +101,25 @@ func (d *draft) removeAll(entries []layering.Entry) error {
 			}
 			d.trash[entry.ID] = append(d.trash[entry.ID], file)
 		}
+		if entry.Kind == resources.KindSkill {
+			d.emptied = append(d.emptied, foldersOf(entry)...)
+		}
 	}
 	return nil
+}
+
+// foldersOf returns a skill's folder and those in it that hold its files, each after those below it.
+func foldersOf(skill layering.Entry) []string {
+	top := path.Dir(skill.File)
+	dirs := []string{top}
+	for _, file := range skill.Bundled {
+		for dir := path.Dir(file); dir != top; dir = path.Dir(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	slices.Sort(dirs)
+	slices.Reverse(dirs)
+	return slices.Compact(dirs)
 }
 
 // removeFrom deletes a file, or only the resource's table if it is a config file.

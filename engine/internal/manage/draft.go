@@ -41,7 +41,7 @@ func (d *draft) read(file string) ([]byte, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, refuse("invalid", "repair or remove the file yourself", "cannot %v", err)
+		return nil, resources.CodeInvalid.Errorf("cannot %v", err).WithHint("repair or remove the file yourself")
 	}
 	return data, nil
 }
@@ -75,10 +75,29 @@ func (d *draft) put(id resources.ID, file string, data []byte) error {
 // existing finds the target, in the layer that the request selects.
 func (d *draft) existing() (layering.Entry, error) {
 	entry, err := d.view.Find(d.target.Kind, d.target.Name)
+	if err == nil && entry.Layer.Shared() != "" {
+		return entry, inSharedLayer(entry)
+	}
 	if err == nil && entry.Layer != d.Layer {
-		err = refuse("usage", "pass --global to change it for all your projects", "%s is in the global layer, at %s", entry.ID, entry.File)
+		err = resources.CodeUsage.Errorf("%s is in the global layer, at %s", entry.ID, entry.File).
+			WithHint("pass --global to change it for all your projects")
 	}
 	return entry, err
+}
+
+// inSharedLayer refuses to change a shared layer, or one of its resources.
+func inSharedLayer(entry layering.Entry) error {
+	name := entry.Layer.Shared()
+	if entry.Kind == resources.KindLayer {
+		return resources.CodeUsage.Errorf("%s changes only as a whole", entry.ID).
+			WithHint(fmt.Sprintf("use `agt layer update %s` or `agt layer delete %[1]s`", name))
+	}
+	how := "define it in the project too, with `override = true`"
+	if entry.Kind == resources.KindConfig {
+		how = "the project's config.toml overrides it"
+	}
+	return resources.CodeUsage.Errorf("%s is in the shared layer %q, at %s", entry.ID, name, entry.File).
+		WithHint(fmt.Sprintf("%s; or change it in the layer's repository, and run `agt layer update %s`", how, name))
 }
 
 // locate finds the target's file, or names a new one, and returns what it holds.
@@ -87,7 +106,8 @@ func (d *draft) locate(mode Mode) (file string, data []byte, err error) {
 	found = found && entry.Layer == d.Layer
 	switch {
 	case found && mode == Create:
-		return "", nil, refuse("exists", "update it, or choose another name", "%s already exists, at %s", entry.ID, entry.File)
+		return "", nil, resources.CodeExists.Errorf("%s already exists, at %s", entry.ID, entry.File).
+			WithHint("update it, or choose another name")
 	case found || mode == Update:
 		if entry, err = d.existing(); err != nil {
 			return "", nil, err
@@ -107,7 +127,8 @@ func (d *draft) locate(mode Mode) (file string, data []byte, err error) {
 
 func (d *draft) checkRevision(file string, data []byte) error {
 	if want := d.target.Revision; want != "" && (data == nil || revision(data) != want) {
-		return refuse("conflict", "read it again, and make your change to that", "%s has changed since revision %s was read", file, want)
+		return resources.CodeConflict.Errorf("%s has changed since revision %s was read", file, want).
+			WithHint("read it again, and make your change to that")
 	}
 	return nil
 }
@@ -125,7 +146,7 @@ func (d *draft) newFile() (string, error) {
 	kind, name := d.target.Kind, d.target.Name
 	d.ID = resources.ID{Kind: kind, Name: name}
 	var candidates []string
-	switch kind {
+	switch info := kind.Info(); kind {
 	case resources.KindMCP:
 		category, server, err := splitRef(name)
 		if err != nil {
@@ -139,24 +160,31 @@ func (d *draft) newFile() (string, error) {
 			return "", err
 		}
 		candidates = []string{file}
+	case resources.KindSkill:
+		candidates = []string{d.project.File(d.Layer, info.Folder, name, resources.SkillFile)}
+	case resources.KindLayer:
+		return "", resources.CodeUsage.Errorf("a layer is copied from a git repository").WithHint("use `agt layer add NAME URL`")
 	case resources.KindProfile:
-		candidates = []string{d.project.File(d.Layer, "agents", name+".lua")}
-	case resources.KindAgent, resources.KindTool, resources.KindSchedule:
-		for _, stem := range []string{strings.ReplaceAll(name, ".", "-"), name} {
-			candidates = append(candidates, d.project.File(d.Layer, string(kind)+"s", stem+".toml"))
-		}
+		candidates = []string{d.project.File(d.Layer, info.Folder, name+".lua")}
 	default:
-		return "", refuse("usage", "the kinds are agent, profile, tool, mcp, schedule and config", "unknown kind %q", kind)
+		if info.Pattern != "*.toml" {
+			return "", resources.CodeUsage.Errorf("unknown kind %q", kind).
+				WithHint("the kinds are " + strings.Join(resources.KindNames(), ", "))
+		}
+		for _, stem := range []string{strings.ReplaceAll(name, ".", "-"), name} {
+			candidates = append(candidates, d.project.File(d.Layer, info.Folder, stem+".toml"))
+		}
 	}
 	if err := resources.ValidName(name); err != nil && kind != resources.KindMCP {
-		return "", refuse("invalid", "choose another name", "%v", err)
+		return "", resources.CodeInvalid.Errorf("%v", err).WithHint("choose another name")
 	}
 	for _, file := range candidates {
 		if data, err := d.read(file); data == nil {
 			return file, err
 		}
 	}
-	return "", refuse("exists", "choose another name, or rename that file", "%s already exists, and holds something else", candidates[0])
+	return "", resources.CodeExists.Errorf("%s already exists, and holds something else", candidates[0]).
+		WithHint("choose another name, or rename that file")
 }
 
 func (d *draft) configFile(name string) (string, error) {
@@ -168,12 +196,13 @@ func (d *draft) configFile(name string) (string, error) {
 	case name == "local" && !d.target.Global && !d.project.Explicit:
 		return d.project.File(d.Layer, "config.local.toml"), d.ignoreLocalConfig()
 	}
-	return "", refuse("usage", `the project has "config" and "local", and the global layer "global"`, "the %s layer has no config named %q", d.Layer, name)
+	return "", resources.CodeUsage.Errorf("the %s layer has no config named %q", d.Layer, name).
+		WithHint(`the project has "config" and "local", and the global layer "global"`)
 }
 
 // textFile returns the file that a person edits: for a Lua resource, its script.
 func textFile(e layering.Entry) string {
-	if last := e.Files[len(e.Files)-1]; path.Ext(last) == ".lua" {
+	if last := e.Files[len(e.Files)-1]; path.Ext(last) == ".lua" && e.Kind != resources.KindSkill && e.Kind != resources.KindLayer {
 		return last
 	}
 	return e.File

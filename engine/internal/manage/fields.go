@@ -15,7 +15,7 @@ import (
 func (w *Write) SetFields(data json.RawMessage) error {
 	fields, ok := object(data)
 	if !ok {
-		return refuse("invalid_arguments", "", "data must be an object")
+		return resources.CodeInvalidArguments.Errorf("data must be an object")
 	}
 	main := string(w.Kind)
 	if inner, ok := object(fields[main]); ok {
@@ -28,7 +28,7 @@ func (w *Write) SetFields(data json.RawMessage) error {
 		switch isAgent := w.Kind == resources.KindAgent; {
 		case key == "name" && w.Name == "":
 			if json.Unmarshal(value, &w.Name) != nil {
-				return refuse("invalid_arguments", "", "name must be a string")
+				return resources.CodeInvalidArguments.Errorf("name must be a string")
 			}
 		case isAgent && key == "permissions" && isObject:
 			if err := w.setPermissions(value); err != nil {
@@ -50,10 +50,11 @@ func (w *Write) setPermissions(value json.RawMessage) error {
 	decoder := json.NewDecoder(bytes.NewReader(value))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(w.Permissions); err != nil {
-		return refuse("invalid_arguments", "", `permissions takes the lists "allow" and "require_approval", or "mode": %v`, err)
+		return resources.CodeInvalidArguments.Errorf(`permissions takes the lists "allow" and "require_approval", or "mode": %v`, err)
 	}
 	if mode := w.Permissions.Mode; mode != "" && mode != "read-only" {
-		return refuse("invalid_arguments", `use the lists "allow" and "require_approval"`, `the only mode is "read-only", not %q`, mode)
+		return resources.CodeInvalidArguments.Errorf(`the only mode is "read-only", not %q`, mode).
+			WithHint(`use the lists "allow" and "require_approval"`)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 
+	"github.com/agt/agt/engine/internal/models/provider"
 	"github.com/agt/agt/resources"
 )
 
@@ -68,22 +69,22 @@ func (r Init) draft(d *draft) error {
 // model returns the [models.default] table that suits the environment.
 func (r Init) model(d *draft) string {
 	const table = "[models.default]\nprovider = %q\nmodel = %q\napi_key_env = %q\n"
-	for _, choice := range [][3]string{{"openai", "gpt-5-mini", "OPENAI_API_KEY"}, {"anthropic", "claude-sonnet-4-5", "ANTHROPIC_API_KEY"}} {
-		if r.Keys != nil && r.Keys(choice[2]) {
-			d.note("%s is set, so the default model is %s", choice[2], choice[1])
-			return fmt.Sprintf("# Agents name a model by its alias. Files hold a key's variable, never the key.\n"+table+"\n", choice[0], choice[1], choice[2])
+	for _, p := range provider.All() {
+		if p.DefaultModel != "" && r.Keys != nil && r.Keys(p.KeyEnv) {
+			d.note("%s is set, so the default model is %s", p.KeyEnv, p.DefaultModel)
+			const comment = "# Agents name a model by its alias. Files hold a key's variable, never the key.\n"
+			return fmt.Sprintf(comment+table+"\n", p.Name, p.DefaultModel, p.KeyEnv)
 		}
 	}
 	if m := d.Before.Config.Models["default"]; m != nil && m.Origin.Layer == resources.LayerGlobal {
 		d.note("the default model comes from %s", m.Origin.File)
 		return "# [models.default] is left to each person's global config.\n\n"
 	}
-	d.note("no OPENAI_API_KEY or ANTHROPIC_API_KEY is set, so the default model is extractive, which only quotes passages; the config shows how to name a language model")
-	return `# "extractive" needs no key or network, and is no language model: it searches,
-# then quotes the best passages. For a language model, replace its line with:
-#   provider = "openai"     # or "anthropic", or "ollama", which needs no key
-#   model = "gpt-5-mini"
-#   api_key_env = "OPENAI_API_KEY"
+	d.note("no OPENAI_API_KEY or ANTHROPIC_API_KEY is set, so the default model is extractive, which only quotes passages; `agt model use MODEL --provider NAME` names a language model")
+	return `# The provider "extractive" needs no key or network, and is no language model: it
+# searches, then quotes the best passages. To choose a language model, run:
+#   agt model use ` + provider.Named("openai").DefaultModel + ` --provider openai
+# The other providers are anthropic, and ollama, which needs no key.
 [models.default]
 provider = "extractive"
 

@@ -6,7 +6,6 @@ package manage
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"slices"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/agt/agt/resources"
 )
 
-// Request is a change to make: a [Write], [Save], [Delete], [Category] or [Init].
+// Request is a change to make: a [Write], [Save], [Delete], [Category], [UseModel] or [Init].
 type Request interface {
 	target() Target
 	draft(*draft) error
@@ -102,7 +101,7 @@ func (m *Manager) Apply(ctx context.Context, request Request, accept func(*Plan)
 		return nil, err
 	}
 	if len(plan.layers()) > len(layers) {
-		return nil, refuse("conflict", "try again", "other resources changed meanwhile")
+		return nil, resources.CodeConflict.Errorf("other resources changed meanwhile").WithHint("try again")
 	}
 	if accept != nil {
 		if err := accept(plan); err != nil {
@@ -115,7 +114,8 @@ func (m *Manager) Apply(ctx context.Context, request Request, accept func(*Plan)
 func (m *Manager) carryOut(plan *Plan) error {
 	for id, files := range plan.trash {
 		if err := m.project.Trash(id, files...); err != nil {
-			return refuse("failed", "nothing was changed; move the file away yourself", "cannot keep a copy of %s in the trash: %v", id, err)
+			return resources.CodeFailed.Errorf("cannot keep a copy of %s in the trash: %v", id, err).
+				WithHint("nothing was changed; move the file away yourself")
 		}
 	}
 	if err := m.project.Apply(slices.Concat(plan.support, plan.Changes)); err != nil {
@@ -131,7 +131,8 @@ func (m *Manager) carryOut(plan *Plan) error {
 
 func (m *Manager) newDraft(t Target) (*draft, error) {
 	if t.Global && !m.project.UseGlobal {
-		return nil, refuse("usage", "leave out --no-global, --config and CTX_CONFIG", "the global layer is not loaded, so it cannot be changed")
+		return nil, resources.CodeUsage.Errorf("the global layer is not loaded, so it cannot be changed").
+			WithHint("leave out --no-global, --config and CTX_CONFIG")
 	}
 	d := &draft{project: m.project, home: m.home, target: t, Plan: Plan{Layer: t.layer(), Before: m.loader.Load(), trash: map[resources.ID][]string{}}}
 	d.view = d.Before
@@ -141,11 +142,7 @@ func (m *Manager) newDraft(t Target) (*draft, error) {
 	return d, nil
 }
 
-func refuse(code, hint, format string, args ...any) error {
-	return &resources.Error{Code: code, Message: fmt.Sprintf(format, args...), Hint: hint}
-}
-
 // notFound suggests the nearest known name, and otherwise gives hint.
 func notFound(name string, known []string, hint, format string, args ...any) error {
-	return refuse("not_found", cmp.Or(resources.Suggest(name, known), hint), format, args...)
+	return resources.CodeNotFound.Errorf(format, args...).WithHint(cmp.Or(resources.Suggest(name, known), hint))
 }

@@ -1,38 +1,15 @@
 package manage
 
 import (
-	"iter"
 	"strings"
 
+	"github.com/agt/agt/engine/internal/secret"
 	"github.com/agt/agt/resources"
 )
 
-// maskMark is what [resources.Mask] leaves in place of a credential.
-const maskMark = "****"
-
-// maskedLines yields each line of text, and the same with credentials masked.
-// A list may have "--token" on one line and its value on the next.
-func maskedLines(text string) iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
-		previous := ""
-		for line := range strings.Lines(text) {
-			masked := resources.Mask(line)
-			if core := strings.TrimSpace(masked); strings.HasSuffix(previous, ",") {
-				if rest, ok := strings.CutPrefix(resources.Mask(previous+core), previous); ok {
-					masked = strings.Replace(masked, core, rest, 1)
-				}
-			}
-			if !yield(line, masked) {
-				return
-			}
-			previous = strings.TrimSpace(masked)
-		}
-	}
-}
-
 func mask(text string) string {
 	var out strings.Builder
-	for _, masked := range maskedLines(text) {
+	for _, masked := range secret.MaskedLines(text) {
 		out.WriteString(masked)
 	}
 	return out.String()
@@ -44,7 +21,7 @@ func addsCredential(text, old string) bool {
 	for line := range strings.Lines(old) {
 		known[strings.TrimSpace(line)] = true
 	}
-	for line, masked := range maskedLines(text) {
+	for line, masked := range secret.MaskedLines(text) {
 		if line != masked && !known[strings.TrimSpace(line)] {
 			return true
 		}
@@ -56,7 +33,7 @@ func addsCredential(text, old string) bool {
 // that saving it does not replace them with asterisks.
 func unmask(file, text, old string) (string, error) {
 	hidden, plain := map[string][]string{}, map[string]bool{}
-	for line, masked := range maskedLines(old) {
+	for line, masked := range secret.MaskedLines(old) {
 		if line, masked = strings.TrimSpace(line), strings.TrimSpace(masked); masked != line {
 			hidden[masked] = append(hidden[masked], line)
 		} else {
@@ -77,11 +54,16 @@ func unmask(file, text, old string) (string, error) {
 		if originals := hidden[core]; len(originals) > 0 && len(originals) == count[core] {
 			line, hidden[core] = strings.Replace(line, core, originals[0], 1), originals[1:]
 			count[core]--
-		} else if strings.Contains(core, maskMark) && !plain[core] {
-			return "", refuse("invalid", "leave that line as it was, or replace the asterisks with ${VARIABLE}",
-				"%s holds a credential, and saving this would replace it with asterisks: %s", file, core)
+		} else if strings.Contains(core, secret.Asterisks) && !plain[core] {
+			return "", wouldLoseCredential(file, core)
 		}
 		out.WriteString(line)
 	}
 	return out.String(), nil
+}
+
+func wouldLoseCredential(file, line string) error {
+	const format = "%s holds a credential, and saving this would replace it with asterisks: %s"
+	return resources.CodeInvalid.Errorf(format, file, strings.TrimSpace(line)).
+		WithHint("leave that line as it was, or replace the asterisks with ${VARIABLE}")
 }

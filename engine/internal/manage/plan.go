@@ -33,6 +33,8 @@ type Plan struct {
 	// Whole says that the request supplied all of the file, not just some keys.
 	Whole bool
 
+	// amends is [Save.Amends].
+	amends bool
 	// support holds files that help editors and git, and are no resources.
 	support []layering.Change
 	trash   map[resources.ID][]string

@@ -18,7 +18,7 @@ func (d *draft) schemaFor(kind resources.Kind, file string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Not beside an explicit config, where "schemas" may be someone else's folder.
+	// Write no schema beside an explicit config, where "schemas" may be someone else's folder.
 	name := ".ctx/schemas/" + string(kind) + ".json"
 	if d.target.Global {
 		name = d.project.File(d.Layer, "schemas", string(kind)+".json")

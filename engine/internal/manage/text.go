@@ -31,6 +31,21 @@ func (m *Manager) Read(t Target) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
+	return d.document(entry)
+}
+
+// ReadKnown is Read for a resource that a recent snapshot has in good order. It reports false for any other.
+func (m *Manager) ReadKnown(snapshot *layering.Snapshot, t Target) (Document, bool) {
+	entry, ok := snapshot.Entry(resources.ID{Kind: t.Kind, Name: t.Name})
+	if !ok || entry.Stale || !entry.Valid || t.Global {
+		return Document{}, false
+	}
+	d := &draft{project: m.project, view: snapshot}
+	document, err := d.document(entry)
+	return document, err == nil && document.Text != ""
+}
+
+func (d *draft) document(entry layering.Entry) (Document, error) {
 	file := textFile(entry)
 	data, err := d.read(file)
 	if err != nil {
@@ -38,7 +53,7 @@ func (m *Manager) Read(t Target) (Document, error) {
 	}
 	text, err := resources.DecodeText(data)
 	if err != nil {
-		return Document{}, refuse("invalid", "save it as UTF-8", "%s: %v", file, err)
+		return Document{}, resources.CodeInvalid.Errorf("%s: %v", file, err).WithHint("save it as UTF-8")
 	}
 	return Document{entry, file, mask(text), revision(data), append(resources.Diagnostics{}, d.view.Problems(entry.ID)...)}, nil
 }

@@ -58,12 +58,13 @@ func (d *draft) verifyIdentity() error {
 			continue
 		}
 		if was.File != d.written || was.Version != "" && entry.Kind != resources.KindConfig {
-			return refuse("invalid", "keep the name; to rename a resource, create the new one and delete the old", "the text defines %s, not %s", entry.ID, d.ID)
+			return resources.CodeInvalid.Errorf("the text defines %s, not %s", entry.ID, d.ID).
+				WithHint("keep the name; to rename a resource, create the new one and delete the old")
 		}
 		d.ID = entry.ID
 		return nil
 	}
-	return refuse("invalid", "check the name", "%s would not define %s", d.written, d.ID)
+	return resources.CodeInvalid.Errorf("%s would not define %s", d.written, d.ID).WithHint("check the name")
 }
 
 // noFiles is an empty project.

@@ -3,7 +3,6 @@ package manage
 import (
 	"fmt"
 	"path"
-	"slices"
 
 	"github.com/agt/agt/resources"
 )
@@ -18,6 +17,8 @@ type Write struct {
 
 	// The rest is for agents.
 
+	// Template, if set, is what a new agent starts from: "coder", "reviewer" or "researcher".
+	Template string
 	// Permissions, if set, replaces those of its lists that are not nil.
 	Permissions *resources.Permissions
 	Add, Remove Lists
@@ -40,25 +41,30 @@ func (l Lists) IsEmpty() bool {
 }
 
 func (w Write) draft(d *draft) error {
-	if !slices.Contains([]resources.Kind{resources.KindAgent, resources.KindTool, resources.KindSchedule}, w.Kind) {
-		return refuse("usage", "give its whole text", "a resource of kind %q cannot be changed key by key", w.Kind)
+	if w.Kind.Info().Pattern != "*.toml" {
+		return resources.CodeUsage.Errorf("a resource of kind %q cannot be changed key by key", w.Kind).
+			WithHint("give its whole text")
 	}
 	file, data, err := d.locate(w.Mode)
 	if err != nil {
 		return err
 	}
 	if data == nil {
-		header, err := d.tomlHeader(w.Kind, file)
-		if err != nil {
+		if data, err = w.newText(d, file); err != nil {
 			return err
 		}
-		data, d.Whole = fmt.Appendf(nil, "%s[%s]\nname = %q\n", header, w.Kind, d.ID.Name), true
+		d.Whole = true
 	} else if entry, _ := d.view.Entry(d.ID); path.Ext(file) == ".lua" || d.isConfig(file) {
-		return refuse("usage", "edit its table there, or its script", "%s is defined in %s", d.ID, entry.File)
+		return resources.CodeUsage.Errorf("%s is defined in %s", d.ID, entry.File).
+			WithHint("edit its table there, or its script")
 	} else if err := d.requireParsed(); err != nil {
 		return err
 	}
+	old := data
 	if data, err = resources.EditTOML(data, w.Edits...); err != nil {
+		return err
+	}
+	if data, err = keepCredentials(w.Kind, file, data, old); err != nil {
 		return err
 	}
 	if w.Kind == resources.KindAgent {
@@ -67,6 +73,17 @@ func (w Write) draft(d *draft) error {
 		}
 	}
 	return d.put(d.ID, file, data)
+}
+
+// newText returns what a new resource's file holds before the edits.
+func (w Write) newText(d *draft, file string) ([]byte, error) {
+	header, err := d.tomlHeader(w.Kind, file)
+	text := fmt.Appendf(nil, "%s[%s]\nname = %q\n", header, w.Kind, d.ID.Name)
+	if err != nil || w.Template == "" {
+		return text, err
+	}
+	rest, err := d.template(w.Template)
+	return append(text, rest...), err
 }
 
 func (d *draft) isConfig(file string) bool {

@@ -21,12 +21,22 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/agt/agt/layering/atomicfile"
 )
 
 const (
 	oauthTimeout = 30 * time.Second
 	loginHint    = "run `agt mcp login {ref}`"
 )
+
+// oauthClient follows no redirect, which could carry off a credential.
+func oauthClient() *http.Client {
+	return &http.Client{
+		Timeout:       oauthTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
 
 // grant is a stored login.
 type grant struct {
@@ -96,7 +106,11 @@ func (a *account) challenged(ctx context.Context, resp *http.Response, used stri
 			g.Scopes = union(g.Scopes, scopes)
 			return nil
 		})
-		return false, errors.Join(&problem{text: fmt.Sprintf("it answered HTTP 403: the login lacks the scope %q", strings.Join(scopes, " ")), hint: loginHint + " again to grant it"}, err)
+		lack := &problem{
+			text: fmt.Sprintf("it answered HTTP 403: the login lacks the scope %q", strings.Join(scopes, " ")),
+			hint: loginHint + " again to grant it",
+		}
+		return false, errors.Join(lack, err)
 	case attempt > 0:
 		return false, nil
 	case used == "":
@@ -133,14 +147,15 @@ func (a *account) renew(ctx context.Context, stale string) error {
 			return nil
 		}
 		// Once asked for, the new token must be stored, even if the caller has gone.
-		ctx := context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, &http.Client{
-			Timeout:       oauthTimeout,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		})
+		ctx := context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, oauthClient())
 		// Unlike oauth2.Config, this one can name the resource, as MCP requires.
 		request := clientcredentials.Config{
 			ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle,
-			EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}, "resource": {g.Resource}},
+			EndpointParams: url.Values{
+				"grant_type":    {"refresh_token"},
+				"refresh_token": {g.RefreshToken},
+				"resource":      {g.Resource},
+			},
 		}
 		token, err := request.Token(ctx)
 		if err != nil {
@@ -192,10 +207,7 @@ func (a *account) update(ctx context.Context, change func(*grant) error) error {
 	if string(encode(g)) == before {
 		return nil
 	}
-	if err := os.WriteFile(a.file+".new", encode(g), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(a.file+".new", a.file)
+	return atomicfile.Write(a.file, encode(g), 0o600)
 }
 
 func (a *account) lock(ctx context.Context) (unlock func(), err error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -14,22 +13,32 @@ import (
 	"github.com/agt/agt/resources"
 )
 
-// Tool returns the implementation of one of s.Tools, named mcp.<ref>.<name>.
-// For any other name it returns the zero Tool.
+// Tool returns the implementation of one of s.Tools, named mcp.<ref>.<name>, or the
+// reader of the server's resources. For any other name it returns the zero Tool.
 func (s *Session) Tool(name string) tool.Tool {
-	remote, ok := find(s.Tools, name)
-	if !ok {
-		return tool.Tool{}
+	if remote, ok := find(s.Tools, name); ok {
+		return s.newTool(remote, func(ctx context.Context, arguments json.RawMessage) (tool.Result, error) {
+			return s.call(ctx, remote, arguments)
+		})
 	}
+	if reader := resources.ResourceReader(); name == reader.Name && s.offers.Resources != nil {
+		return s.newTool(reader, s.readForModel)
+	}
+	return tool.Tool{}
+}
+
+func (s *Session) newTool(
+	remote resources.RemoteTool, run func(context.Context, json.RawMessage) (tool.Result, error),
+) tool.Tool {
 	server := s.dialer.server
 	return tool.Tool{
-		Name:        "mcp." + server.Ref() + "." + name,
+		Name:        "mcp." + server.Ref() + "." + remote.Name,
 		Description: remote.Description,
-		Version:     fmt.Sprintf("%.8x", sha256.Sum256(encode(remote))),
+		Version:     fmt.Sprintf("%.8x", sha256.Sum256(encode(withRoundedNumbers(remote)))),
 		InputSchema: remote.InputSchema,
 		Needs:       server.Needs(remote),
 		Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
-			return s.call(ctx, remote, call.Arguments)
+			return s.tellOfLostState(run(ctx, call.Arguments))
 		},
 	}
 }
@@ -42,89 +51,42 @@ func find(tools []resources.RemoteTool, name string) (resources.RemoteTool, bool
 	return tools[i], true
 }
 
-func (s *Session) call(parent context.Context, t resources.RemoteTool, arguments json.RawMessage) (tool.Result, error) {
-	ctx, cancel := context.WithCancel(parent)
-	defer cancel()
-	defer context.AfterFunc(s.closed, cancel)()
+// call returns a *ToolError for a result that the server marks as an error.
+func (s *Session) call(ctx context.Context, t resources.RemoteTool, arguments json.RawMessage) (tool.Result, error) {
 	l, err := s.linkFor(ctx, t)
 	if err != nil {
 		return tool.Result{}, err
 	}
-
-	limit := seconds(s.dialer.server.TimeoutSeconds, defaultCallTimeout)
-	ctx, stop := context.WithTimeout(ctx, limit)
-	defer stop()
-	ctx, sent := track(ctx)
-	params := &mcp.CallToolParams{Name: t.Name}
-	if len(arguments) > 0 {
-		params.Arguments = arguments
+	send := func(ctx context.Context, session *mcp.ClientSession, r round) error {
+		params := &mcp.CallToolParams{Name: t.Name, Meta: r.meta, InputResponses: r.responses, RequestState: r.state}
+		if len(arguments) > 0 {
+			params.Arguments = arguments
+		}
+		_, err := session.CallTool(ctx, params)
+		return err
 	}
-	result, err := l.session.CallTool(ctx, params)
-	switch {
-	case err == nil:
+	return l.reporting(func() (tool.Result, error) {
+		result, err := s.ask(ctx, l, request{about: t.Name, effects: true, send: send})
+		if err != nil {
+			return tool.Result{}, err
+		}
 		return convert(result)
-	case errors.Is(err, mcp.ErrSessionMissing):
-		l.close(0)
-		<-l.done
-		err = &problem{text: "its session expired; the next call opens a new one"}
-	case errors.Is(ctx.Err(), context.DeadlineExceeded) && parent.Err() == nil:
-		err = &problem{code: "timeout", text: fmt.Sprintf("it timed out, with no answer within %s (timeout_seconds)", limit)}
-	}
-	return tool.Result{}, s.dialer.callFailure(l, sent.state(), err, parent.Err())
+	})
 }
 
-// callError reads as its text and matches its causes.
-type callError struct {
-	text   string
-	causes []error
-}
-
-func (e *callError) Error() string   { return e.text }
-func (e *callError) Unwrap() []error { return e.causes }
-
-// callFailure is uncertain if the call may have reached the server, and the
-// server itself has not said that it failed.
-func (d *dialer) callFailure(l *link, r receipt, err, interrupted error) error {
-	p := d.diagnose(l, r, err)
-	failure := &callError{text: fmt.Sprintf("MCP server %q: %s", d.server.Ref(), d.secrets.clean(p.text))}
-	if interrupted != nil {
-		failure.causes = append(failure.causes, interrupted)
-	}
-	if _, answered := serverError(err); r.reached && !answered {
-		failure.text += "; " + tool.ErrUncertain.Error()
-		failure.causes = append(failure.causes, tool.ErrUncertain)
-	} else if !answered {
-		failure.text += "; the call was not carried out"
-	}
-	if l.child != nil && l.child.exited() {
-		failure.text += d.quote("stderr", l.child.stderr)
-	} else if l.child == nil && p.hint != "" {
-		failure.text += " (" + d.hint(p) + ")"
-	}
-	return failure
-}
-
-// linkFor returns the link to call t on. A remote server whose session has
-// ended is reached anew. A process is not restarted: its state is gone, and
-// its files may have changed since they were trusted.
+// linkFor returns the link to call t on, provided that the server still describes t as it did.
 func (s *Session) linkFor(ctx context.Context, t resources.RemoteTool) (*link, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	d := s.dialer
-	if s.closed.Err() != nil {
-		return nil, fmt.Errorf("MCP server %q: the session is closed", d.server.Ref())
+	ref := s.dialer.server.Ref()
+	if err := s.reconnect(ctx); err != nil {
+		return nil, err
 	}
-	if s.link.child == nil && s.link.ended() {
-		l, err := d.dial(ctx)
-		if err != nil {
-			return nil, err
-		}
-		s.link, s.relinked = l, true
-		d.warnf("its session ended, and a new one was opened")
+	if err := s.listIfChanged(ctx); err != nil {
+		return nil, fmt.Errorf("MCP server %q: %w; the call was not carried out", ref, err)
 	}
-	unchanged := func(listed *mcp.Tool) bool { return listed.Name == t.Name && same(describe(listed), t) }
-	if s.relinked && !slices.ContainsFunc(s.link.tools, unchanged) {
-		return nil, fmt.Errorf("MCP server %q changed or removed the tool %q when its session was renewed; the call was not carried out", d.server.Ref(), t.Name)
+	if now, _ := find(s.link.tools, t.Name); !identical(now, t) {
+		return nil, fmt.Errorf("MCP server %q has changed or removed the tool %q; the call was not carried out", ref, t.Name)
 	}
 	return s.link, nil
 }

@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -21,12 +22,23 @@ type callback struct {
 	waiting sync.Map // from a login's state to its chan url.Values
 }
 
-func listenForCallback(ctx context.Context, port int) (*callback, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+// listenForCallback listens at the address that the client was registered
+// with, if there is one. A port other than 0 replaces that address's own.
+func listenForCallback(ctx context.Context, registered string, port int) (*callback, error) {
+	address, err := url.Parse(cmp.Or(registered, "http://127.0.0.1:0/callback"))
+	if err != nil {
+		return nil, err
+	}
+	wanted := address.Port()
+	if port != 0 {
+		wanted = strconv.Itoa(port)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", wanted))
 	if err != nil {
 		return nil, fmt.Errorf("listening for the browser's return: %w", err)
 	}
-	c := &callback{url: "http://" + listener.Addr().String() + "/callback"}
+	address.Host = net.JoinHostPort(address.Hostname(), strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	c := &callback{url: address.String()}
 	c.server = &http.Server{Handler: c, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = c.server.Serve(listener) }()
 	return c, nil

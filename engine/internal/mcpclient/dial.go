@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,6 +21,8 @@ const (
 	// discoverPatience is how long a stdio server may ignore "server/discover"
 	// before it is greeted the older way.
 	discoverPatience = 3 * time.Second
+	// farewellPatience is how long a remote server may take over the end of its session.
+	farewellPatience = 2 * time.Second
 	stopGrace        = time.Second
 	abortGrace       = 200 * time.Millisecond
 )
@@ -31,8 +34,13 @@ type dialer struct {
 	startup  time.Duration
 	secrets  *secrets
 	warnings *warnings
+	tracer   *tracer
 	command  command // of a stdio server
 	remote   *remote // of the others
+	// listens says that the server may speak unasked: of changes to its tools, or with a question.
+	listens bool
+	// progressTokens counts the requests whose progress was asked for.
+	progressTokens atomic.Int64
 }
 
 // link is one connection.
@@ -40,9 +48,11 @@ type link struct {
 	child   *child // nil for a remote server
 	session *mcp.ClientSession
 	done    chan struct{}
-	tools   []*mcp.Tool
-	// badHeaders names the tools that the SDK dropped from the list.
-	badHeaders []string
+	screen  *screen
+	clock   *clock
+	tools   []resources.RemoteTool
+	// unreadable are the listed tools that are not among tools.
+	unreadable []Withheld
 	// unanswered is set if "server/discover" was given up on.
 	unanswered bool
 }
@@ -63,12 +73,12 @@ func newDialer(server *resources.Server, opts Options) (*dialer, error) {
 		secrets:  &secrets{tell: opts.Secret},
 		warnings: &warnings{later: opts.Warn},
 	}
+	if opts.Trace != nil {
+		d.tracer = &tracer{secrets: d.secrets, hook: opts.Trace}
+	}
 	if server.Disabled {
-		return nil, &resources.Error{
-			Code:    "invalid",
-			Message: fmt.Sprintf("MCP server %q is disabled", server.Ref()),
-			Hint:    fmt.Sprintf(`to use it, remove "disabled" from %s`, server.Origin.File),
-		}
+		return nil, resources.CodeInvalid.Errorf("MCP server %q is disabled", server.Ref()).
+			WithHint(fmt.Sprintf(`to use it, remove "disabled" from %s`, server.Origin.File))
 	}
 	if server.Transport == resources.TransportStdio {
 		return d, d.resolveCommand()
@@ -87,6 +97,7 @@ func (d *dialer) dial(ctx context.Context) (*link, error) {
 	ctx, sent := track(ctx)
 
 	l := &link{}
+	defer l.endStartUp()
 	var err error
 	if d.remote == nil {
 		err = d.greetChild(ctx, l)
@@ -109,7 +120,7 @@ func (d *dialer) dial(ctx context.Context) (*link, error) {
 // and knows no "initialize".
 func (d *dialer) greetChild(ctx context.Context, l *link) error {
 	err := d.greet(ctx, l, greeting{patience: min(discoverPatience, d.startup/3)})
-	if err == nil || l.child == nil || ctx.Err() != nil {
+	if err == nil || l.child == nil || ctx.Err() != nil || l.screen.refusal() != nil {
 		return err
 	}
 	var again greeting
@@ -120,6 +131,7 @@ func (d *dialer) greetChild(ctx context.Context, l *link) error {
 		return err
 	}
 	l.close(abortGrace)
+	l.endStartUp()
 	*l = link{}
 	return d.greet(ctx, l, again)
 }
@@ -135,11 +147,10 @@ func (d *dialer) greetRemote(ctx context.Context, l *link, sent *delivery) error
 	if err == nil || !slices.Contains(noPost, sent.state().status) {
 		return err
 	}
-	// Its own record, so that a failure is still explained by the first attempt.
+	// This attempt has its own record, so that a failure is still explained by the first attempt.
 	ctx, cancel := context.WithTimeout(ctx, min(2*discoverPatience, d.startup/2))
 	defer cancel()
-	ctx, _ = track(ctx)
-	if d.greet(ctx, l, greeting{revision: lastWithInitialize, sse: true}) != nil {
+	if d.greet(untracked(ctx), l, greeting{revision: lastWithInitialize, sse: true}) != nil {
 		return err
 	}
 	d.warnf(`it speaks only the legacy SSE transport; say "type": "sse" to skip the first attempt`)
@@ -147,22 +158,36 @@ func (d *dialer) greetRemote(ctx context.Context, l *link, sent *delivery) error
 }
 
 func (d *dialer) greet(ctx context.Context, l *link, g greeting) (err error) {
+	l.screen = newScreen(d.tracer)
+	l.clock = &clock{}
+	listen := make(chan struct{})
 	var transport mcp.Transport
 	if d.remote != nil {
-		transport = d.remote.transport(g.sse)
+		transport = d.remote.transport(&screenedHTTP{next: d.remote, screen: l.screen, legacy: g.sse, listen: listen})
 	} else {
-		if l.child, err = d.startChild(); err != nil {
+		if l.child, err = d.startChild(l.screen); err != nil {
 			return err
 		}
 		transport = l.child
 	}
-	// No capabilities: agt offers a server no roots, sampling or elicitation.
-	client := mcp.NewClient(&mcp.Implementation{Name: "agt", Version: cmp.Or(d.opts.Version, "dev")},
-		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	client.AddSendingMiddleware(l.limitDiscovery(g.patience), noteListed)
+	options := &mcp.ClientOptions{Capabilities: d.capabilities(), MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true}}
+	if d.listens {
+		// The SDK subscribes to changes only if it has a handler. The screen handles the notifications.
+		options.ToolListChangedHandler = func(context.Context, *mcp.ToolListChangedRequest) {}
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "agt", Version: cmp.Or(d.opts.Version, "dev")}, options)
+	client.AddSendingMiddleware(l.screen.interrupt, l.limitDiscovery(g.patience))
+	client.AddReceivingMiddleware(d.answerRequests(l))
+	// A failed handshake closes the session, which waits for all that is being sent.
+	unwatch := context.AfterFunc(ctx, l.screen.close)
+	defer unwatch()
 	session, err := client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: g.revision})
 	if err != nil {
+		l.screen.close()
 		return err
+	}
+	if d.listens {
+		close(listen)
 	}
 	done := make(chan struct{})
 	l.session, l.done = session, done
@@ -193,7 +218,7 @@ func (l *link) ended() bool {
 	case <-l.done:
 		return true
 	default:
-		return false
+		return l.screen.over.Err() != nil
 	}
 }
 
@@ -201,8 +226,11 @@ func (l *link) close(grace time.Duration) {
 	if l.child != nil {
 		_ = l.child.Close()
 		l.child.process.Stop(grace)
+		l.child.stderr.flush()
 	}
+	defer l.screen.close()
 	if l.session != nil {
+		defer time.AfterFunc(farewellPatience, l.screen.close).Stop()
 		_ = l.session.Close() // a server that takes no farewell is no failure of ours
 	}
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/agt/agt/engine/internal/proc"
 	"github.com/agt/agt/resources"
 )
 
@@ -31,7 +30,8 @@ const (
 // problem is a cause, worded to follow the server's name. In its hint,
 // {ref} stands for the server's reference.
 type problem struct {
-	code, text, hint string
+	code       resources.Code
+	text, hint string
 }
 
 func (p *problem) Error() string { return p.text }
@@ -45,9 +45,10 @@ func asProblem(err error) *problem {
 
 func (d *dialer) failure(at step, p problem) *resources.Error {
 	return &resources.Error{
-		Code:    cmp.Or(p.code, "failed"),
-		Message: fmt.Sprintf("MCP server %q failed at step %q: %s", d.server.Ref(), at, strings.TrimSpace(d.secrets.clean(p.text))),
-		Hint:    d.hint(p),
+		Code: string(cmp.Or(p.code, resources.CodeFailed)),
+		Message: fmt.Sprintf("MCP server %q failed at step %q: %s",
+			d.server.Ref(), at, strings.TrimSpace(d.secrets.clean(p.text))),
+		Hint: d.hint(p),
 	}
 }
 
@@ -64,12 +65,14 @@ func (d *dialer) explain(ctx context.Context, at step, l *link, sent *delivery, 
 	switch {
 	case d.remote == nil && l.child == nil:
 		at, p = stepStart, d.unstartable(err)
-	case l.child != nil && l.child.exited() && !l.child.spoke.Load():
+	case l.screen.refusal() != nil:
+		p = *l.screen.refusal()
+	case l.child != nil && l.child.exited() && !l.screen.spoke.Load():
 		at, p.text = stepStart, p.text+" before the handshake"
 	case ctx.Err() != nil && r.problem == nil:
-		p = problem{code: "timeout", text: fmt.Sprintf("it timed out, with no answer within %s", d.startup)}
+		p = problem{code: resources.CodeTimeout, text: fmt.Sprintf("it timed out, with no answer within %s", d.startup)}
 		p.hint = "if it is only slow, raise startup_timeout_seconds in " + d.server.Origin.File
-		if l.child != nil && !l.child.spoke.Load() {
+		if l.child != nil && !l.screen.spoke.Load() {
 			p.hint = "check that the command serves MCP on stdio; " + p.hint
 		}
 	case at == stepHandshake && d.remote != nil && r == receipt{}:
@@ -78,7 +81,8 @@ func (d *dialer) explain(ctx context.Context, at step, l *link, sent *delivery, 
 	failure := d.failure(at, p)
 	if l.child != nil {
 		l.close(abortGrace) // so that its last words have been read
-		failure.Message += d.quote("stdout", l.child.stray) + d.quote("stderr", l.child.stderr)
+		failure.Message += d.quote("stdout", l.child.stray.String(), l.child.stray.Truncated())
+		failure.Message += d.stderrSince(l, 0)
 	}
 	return failure
 }
@@ -99,7 +103,7 @@ func (d *dialer) unstartable(err error) problem {
 		return problem{text: fmt.Sprintf("the command %q, or the interpreter on its #! line, was not found", d.command.path),
 			hint: "a relative path starts at cwd, " + d.command.dir}
 	}
-	return problem{text: err.Error()}
+	return problem{code: resources.CodeOf(err), text: err.Error(), hint: resources.HintOf(err)}
 }
 
 // diagnose finds the most telling cause of a failed request.
@@ -117,14 +121,16 @@ func (d *dialer) diagnose(l *link, r receipt, err error) problem {
 		return problem{text: fmt.Sprintf("it answered with error %d: %s", answer.Code, answer.Message)}
 	case l.child != nil && l.child.exited():
 		return problem{text: "it ended with " + exitStatus(l.child.process.Wait()),
-			hint: "a server gets only a base set of variables: name any others that it needs under \"env\" in " + d.server.Origin.File}
+			hint: "a server gets only a base set of variables: name any others that it needs under \"env\" in " +
+				d.server.Origin.File}
 	case errors.Is(err, errTooLarge):
-		return problem{code: "too_large", text: errTooLarge.Error()}
-	case strings.Contains(err.Error(), "unsupported content type"):
-		return problem{text: "it is not an MCP endpoint: " + err.Error(), hint: pathHint}
+		return problem{code: resources.CodeTooLarge, text: errTooLarge.Error()}
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		p := problem{text: "the connection failed: " + failed.Err.Error(), hint: "check that it is running, and its url in " + d.server.Origin.File}
+		p := problem{
+			text: "the connection failed: " + failed.Err.Error(),
+			hint: "check that it is running, and its url in " + d.server.Origin.File,
+		}
 		if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 			p.hint = "if a private authority signed its certificate, add that to the system's, or name its file in SSL_CERT_FILE"
 		}
@@ -145,6 +151,8 @@ func (d *dialer) refused(r receipt) problem {
 		p.hint = "run `agt mcp login {ref}`; if it takes an API key instead, name the variable in bearer_token_env_var"
 		if variable := d.server.BearerTokenEnvVar; variable != "" {
 			p.hint = "check the token in " + variable
+		} else if d.server.OAuth.IsMachine() {
+			p.hint = "check that the client in its oauth settings may use this server, with the scopes that it needs"
 		} else if d.remote.header.Get("Authorization") != "" {
 			p.hint = "check the Authorization header in " + d.server.Origin.File
 		}
@@ -168,11 +176,11 @@ func exitStatus(err error) string {
 	return err.Error()
 }
 
-// quote returns the last lines of a stream, to follow a message.
-func (d *dialer) quote(name string, tail *proc.Tail) string {
+// quote returns the last lines of a stream, to follow a message. cut says that text lacks the stream's start.
+func (d *dialer) quote(name, text string, cut bool) string {
 	const maxLines = 20
-	text := strings.TrimRight(d.secrets.clean(tail.String()), " \t\n")
-	if tail.Truncated() {
+	text = strings.TrimRight(d.secrets.clean(text), " \t\n")
+	if cut {
 		text = text[min(len(text), 4<<10):] // the cut may have left half a secret
 	}
 	if text == "" {
@@ -180,7 +188,7 @@ func (d *dialer) quote(name string, tail *proc.Tail) string {
 	}
 	all := strings.Split(strings.TrimLeft(text, "\n"), "\n")
 	var quoted strings.Builder
-	if len(all) > maxLines || tail.Truncated() {
+	if len(all) > maxLines || cut {
 		fmt.Fprintf(&quoted, "\n  the end of its %s:", name)
 	} else {
 		fmt.Fprintf(&quoted, "\n  its %s:", name)

@@ -27,8 +27,9 @@ func local(t *testing.T, args ...string) *resources.Server {
 	self, err := os.Executable()
 	check(t, err)
 	return &resources.Server{
-		Name: "s", Category: resources.DefaultCategory, Origin: resources.Origin{File: "mcp.json"}, Transport: resources.TransportStdio,
-		Command: self, Args: args, Cwd: t.TempDir(), Env: map[string]string{"MCPTEST": "1", "GORACE": "atexit_sleep_ms=0"},
+		Name: "s", Category: resources.DefaultCategory, Origin: resources.Origin{File: "mcp.json"},
+		Transport: resources.TransportStdio,
+		Command:   self, Args: args, Cwd: t.TempDir(), Env: map[string]string{"MCPTEST": "1", "GORACE": "atexit_sleep_ms=0"},
 	}
 }
 

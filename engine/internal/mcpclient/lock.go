@@ -2,8 +2,11 @@ package mcpclient
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -33,7 +36,7 @@ func Compare(pinned, tools []resources.RemoteTool) []Drift {
 	for _, before := range pinned {
 		if now, ok := find(tools, before.Name); !ok {
 			drift = append(drift, Drift{Tool: before.Name, Change: Removed})
-		} else if !same(before, now) {
+		} else if !matchesPin(before, now) {
 			diff := udiff.Unified(before.Name+" (pinned)", now.Name+" (server)", indented(before), indented(now))
 			drift = append(drift, Drift{Tool: before.Name, Change: Changed, Diff: diff})
 		}
@@ -47,41 +50,121 @@ func Compare(pinned, tools []resources.RemoteTool) []Drift {
 	return drift
 }
 
-// Enforce fails if a pinned tool has changed or gone, and otherwise hides the
-// tools that are not pinned. A nil lock pins nothing and hides nothing. Call
+// Pins returns the lock that pins the session as it is.
+func (s *Session) Pins() *resources.Lock {
+	lock := &resources.Lock{Tools: s.Tools}
+	if s.dialer.server.Instructions {
+		lock.Instructions = s.Instructions
+	}
+	return lock
+}
+
+// Drift returns how the session differs from a lock, which may be nil. A change
+// of the instructions comes first, under the name [InstructionsDrift].
+func (s *Session) Drift(lock *resources.Lock) []Drift {
+	lock = cmp.Or(lock, &resources.Lock{})
+	now := s.Pins()
+	return append(compareInstructions(lock.Instructions, now.Instructions), Compare(lock.Tools, now.Tools)...)
+}
+
+// ConnectLocked is [Connect], and then enforces the server's lock. The first release did not take
+// questions, so a lock that it wrote may fit only what the server lists to such a client.
+func ConnectLocked(ctx context.Context, server *resources.Server, opts Options) (*Session, error) {
+	s, err := Connect(ctx, server, opts)
+	if err != nil {
+		return nil, err
+	}
+	mismatch := s.Enforce(server.Lock)
+	if mismatch == nil {
+		return s, nil
+	}
+	s.Close()
+	if !opts.WithoutElicitation {
+		opts.WithoutElicitation = true
+		if s, err := ConnectLocked(ctx, server, opts); err == nil {
+			return s, nil
+		}
+	}
+	return nil, mismatch
+}
+
+// Enforce fails if a pinned tool or the pinned instructions have changed or gone, and
+// otherwise hides what is not pinned. A nil lock pins nothing and hides nothing. Call
 // it before the session is shared.
 func (s *Session) Enforce(lock *resources.Lock) error {
 	if lock == nil {
 		return nil
 	}
-	server := s.dialer.server
-	var differences, hidden []string
-	for _, drift := range Compare(lock.Tools, s.Tools) {
-		switch {
-		case drift.Change == Added:
-			hidden = append(hidden, drift.Tool)
-		case drift.Change == Changed:
-			differences = append(differences, strings.TrimSuffix(drift.Diff, "\n"))
-		case server.Offers(drift.Tool):
-			differences = append(differences, fmt.Sprintf("the pinned tool %q is gone or unusable", drift.Tool))
-		}
+	s.lock = lock
+	if err := s.dialer.checkPins(lock, s.Tools, s.Instructions); err != nil {
+		return err
 	}
-	if len(differences) > 0 {
-		return &resources.Error{
-			Code:    "conflict",
-			Message: fmt.Sprintf("the tools of MCP server %q changed since its tools.lock was written:\n%s", server.Ref(), s.dialer.secrets.clean(strings.Join(differences, "\n"))),
-			Hint:    fmt.Sprintf("if the change is expected, accept it with `agt mcp lock %s`", server.Ref()),
+	var hidden []string
+	s.Tools = slices.DeleteFunc(s.Tools, func(t resources.RemoteTool) bool {
+		_, pinned := find(lock.Tools, t.Name)
+		if !pinned {
+			hidden = append(hidden, t.Name)
 		}
-	}
+		return !pinned
+	})
 	if len(hidden) > 0 {
-		s.Tools = slices.DeleteFunc(s.Tools, func(t resources.RemoteTool) bool { return slices.Contains(hidden, t.Name) })
-		s.Warnings = append(s.Warnings, fmt.Sprintf("MCP server %q: tools that are not pinned are hidden (%s); `agt mcp lock %s` pins them",
-			server.Ref(), shorten(strings.Join(hidden, ", ")), server.Ref()))
+		s.warnUnpinned(fmt.Sprintf("tools that are not pinned are hidden (%s)", shorten(strings.Join(hidden, ", "))))
+	}
+	if s.Pins().Instructions != s.ModelInstructions() {
+		s.warnUnpinned("its instructions are not pinned, and are hidden")
 	}
 	return nil
 }
 
-func same(a, b resources.RemoteTool) bool { return indented(a) == indented(b) }
+func (s *Session) warnUnpinned(what string) {
+	ref := s.dialer.server.Ref()
+	s.Warnings = append(s.Warnings, fmt.Sprintf("MCP server %q: %s; `agt mcp lock %s` pins them", ref, what, ref))
+}
+
+// checkPins fails if something that a lock pins, and that the server's file still admits, has changed or gone.
+func (d *dialer) checkPins(lock *resources.Lock, tools []resources.RemoteTool, instructions string) error {
+	if lock == nil {
+		return nil
+	}
+	var differences []string
+	for _, drift := range Compare(lock.Tools, tools) {
+		switch {
+		case !d.server.Offers(drift.Tool):
+		case drift.Change == Changed:
+			differences = append(differences, strings.TrimSuffix(drift.Diff, "\n"))
+		case drift.Change == Removed:
+			differences = append(differences, fmt.Sprintf("the pinned tool %q is gone or unusable", drift.Tool))
+		}
+	}
+	what := "tools"
+	if len(differences) == 0 && d.server.Instructions && lock.Instructions != "" && lock.Instructions != instructions {
+		what = "instructions"
+		differences = append(differences, strings.TrimSuffix(instructionsDiff(lock.Instructions, instructions), "\n"))
+	}
+	if len(differences) == 0 {
+		return nil
+	}
+	ref := d.server.Ref()
+	shown := d.secrets.clean(strings.Join(differences, "\n"))
+	return resources.CodeConflict.Errorf("the %s of MCP server %q changed since its tools.lock was written:\n%s", what, ref,
+		shown).
+		WithHint(fmt.Sprintf("if the change is expected, accept it with `agt mcp lock %s`", ref))
+}
+
+// matchesPin also accepts a pin whose long numbers are rounded, as the first release wrote them.
+func matchesPin(pinned, now resources.RemoteTool) bool {
+	pin := indented(pinned)
+	return pin == indented(now) || pin == indented(withRoundedNumbers(now))
+}
+
+func withRoundedNumbers(t resources.RemoteTool) resources.RemoteTool {
+	t.InputSchema = Rounded(t.InputSchema)
+	t.OutputSchema = Rounded(t.OutputSchema)
+	return t
+}
+
+// identical compares two tools that were listed, and so are in canonical form.
+func identical(a, b resources.RemoteTool) bool { return reflect.DeepEqual(a, b) }
 
 // indented writes a tool so that layout and key order make no difference.
 func indented(t resources.RemoteTool) string {
@@ -89,13 +172,4 @@ func indented(t resources.RemoteTool) string {
 	var text bytes.Buffer
 	_ = json.Indent(&text, encode(t), "", "  ")
 	return text.String() + "\n"
-}
-
-// canonical returns JSON with sorted keys, and nil for anything else.
-func canonical(data json.RawMessage) json.RawMessage {
-	var value any
-	if json.Unmarshal(data, &value) != nil {
-		return nil
-	}
-	return encode(value)
 }

@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ const (
 	maxConsents = 3
 )
 
-// LoginOptions says how to log in.
+// LoginOptions says how to log in. What it leaves out comes from the server's oauth settings.
 type LoginOptions struct {
 	// Visit gets a person to open the authorization page. It must not wait for them.
 	Visit func(url string)
@@ -40,16 +41,20 @@ type LoginOptions struct {
 
 // Login authorizes agt with OAuth, stores the tokens, and returns a session that uses them.
 func Login(ctx context.Context, server *resources.Server, opts Options, how LoginOptions) (*Session, error) {
+	if server.OAuth.IsMachine() {
+		return nil, resources.CodeInvalid.Errorf("MCP server %q takes no login: it gets its tokens by client credentials",
+			server.Ref()).
+			WithHint("`agt mcp probe " + server.Ref() + "` tries them")
+	}
 	d, err := newDialer(server, opts)
 	if err != nil {
 		return nil, err
 	}
 	if d.remote == nil || d.remote.account == nil {
-		return nil, &resources.Error{
-			Code:    "invalid",
-			Message: fmt.Sprintf("MCP server %q takes no login: it runs on stdio, or its definition supplies the Authorization header", server.Ref()),
-			Hint:    "OAuth is for a server with a url and no bearer_token_env_var",
-		}
+		return nil, resources.CodeInvalid.
+			Errorf("MCP server %q takes no login: it runs on stdio, or its definition supplies the Authorization header",
+				server.Ref()).
+			WithHint("OAuth is for a server with a url and no bearer_token_env_var")
 	}
 	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
@@ -60,7 +65,10 @@ func Login(ctx context.Context, server *resources.Server, opts Options, how Logi
 }
 
 func (d *dialer) logIn(ctx context.Context, how LoginOptions) error {
-	back, err := listenForCallback(ctx, how.Port)
+	defaults := cmp.Or(d.server.OAuth, &resources.OAuth{})
+	how.ClientID = cmp.Or(how.ClientID, defaults.ClientID)
+	how.Scopes = union(defaults.Scopes, how.Scopes)
+	back, err := listenForCallback(ctx, defaults.RedirectURI, how.Port)
 	if err != nil {
 		return err
 	}
@@ -79,7 +87,7 @@ func (d *dialer) logIn(ctx context.Context, how LoginOptions) error {
 	if err == nil {
 		defer l.close(0)
 		if f.consents == 0 {
-			// It lists its tools to anyone, and may yet want a login for calls.
+			// The server lists its tools to anyone, but may still want a login for calls.
 			f.unasked = true
 			err = f.authorize(ctx, &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody})
 		}
@@ -87,11 +95,8 @@ func (d *dialer) logIn(ctx context.Context, how LoginOptions) error {
 	if f.failed == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return err
 	}
-	return &resources.Error{
-		Code:    "failed",
-		Message: fmt.Sprintf("logging in to MCP server %q failed: %s", d.server.Ref(), d.secrets.line(f.failed.text)),
-		Hint:    d.hint(*f.failed),
-	}
+	return resources.CodeFailed.Errorf("logging in to MCP server %q failed: %s", d.server.Ref(), d.secrets.line(f.failed.text)).
+		WithHint(d.hint(*f.failed))
 }
 
 // flow is one login.
@@ -119,13 +124,14 @@ func (f *flow) config() *auth.AuthorizationCodeHandlerConfig {
 	}
 	switch id := f.how.ClientID; {
 	case id == "":
-		config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
+		metadata := &oauthex.ClientRegistrationMetadata{
 			ClientName:              "agt",
 			RedirectURIs:            []string{f.back.url},
 			GrantTypes:              []string{"authorization_code", "refresh_token"},
 			ResponseTypes:           []string{"code"},
 			TokenEndpointAuthMethod: "none",
-		}}
+		}
+		config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: metadata}
 	case strings.HasPrefix(id, "https://") && f.how.ClientSecret == "":
 		config.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: id}
 	default:
@@ -140,7 +146,10 @@ func (f *flow) config() *auth.AuthorizationCodeHandlerConfig {
 // authorize answers a challenge. After one failure it asks nobody again.
 func (f *flow) authorize(ctx context.Context, challenge *http.Response) error {
 	if f.consents++; f.failed == nil && f.consents > maxConsents {
-		f.failed = &problem{text: "it keeps refusing the tokens that its authorization server issues", hint: "check that your account may use this server"}
+		f.failed = &problem{
+			text: "it keeps refusing the tokens that its authorization server issues",
+			hint: "check that your account may use this server",
+		}
 	}
 	if f.failed != nil {
 		return f.failed
@@ -154,7 +163,11 @@ func (f *flow) authorize(ctx context.Context, challenge *http.Response) error {
 	case f.unasked && f.resource == "":
 		f.failed = &problem{text: "it asks for no login, and offers none", hint: "use it as it is: `agt mcp probe {ref}`"}
 	case f.resource == "" && f.how.ClientID == "" && strings.Contains(err.Error(), "regist"):
-		f.failed = &problem{text: err.Error(), hint: "register an OAuth client with its provider, and pass --client-id; if it takes an API key, use bearer_token_env_var"}
+		f.failed = &problem{
+			text: err.Error(),
+			hint: "register an OAuth client with its provider, and pass --client-id; " +
+				"if it takes an API key, use bearer_token_env_var",
+		}
 	default:
 		f.failed = &problem{text: err.Error(), hint: loginHint + " to try again"}
 	}

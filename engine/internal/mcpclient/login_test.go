@@ -1,10 +1,13 @@
 package mcpclient
 
 import (
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -94,6 +97,29 @@ func TestNextLoginAsksForTheMissingScope(t *testing.T) {
 	guard.Require("")
 	check(t, logIn(t, server, opts))
 	guard.Require("write")
+	echoes(t, s)
+}
+
+func TestLoginUsesTheRegisteredClient(t *testing.T) {
+	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	check(t, err)
+	_, port, _ := net.SplitHostPort(free.Addr().String())
+	check(t, free.Close())
+	server := hosted(t, &mcptest.OAuth{Next: mcptest.Handler(mcptest.Config{})})
+	server.OAuth = &resources.OAuth{
+		ClientID: "ours", Scopes: []string{"write"}, RedirectURI: "http://localhost:" + port + "/back",
+	}
+
+	s, err := Login(t.Context(), server, Options{TokenDir: t.TempDir()}, LoginOptions{Visit: func(page string) {
+		// The SDK puts the scopes in no fixed order.
+		sorted := strings.Replace(page, "write+read", "read+write", 1)
+		contains(t, sorted, "client_id=ours", "scope=read+write", "redirect_uri="+url.QueryEscape(server.OAuth.RedirectURI))
+		resp, err := http.Get(page)
+		check(t, err)
+		check(t, resp.Body.Close())
+	}})
+	check(t, err)
+	defer s.Close()
 	echoes(t, s)
 }
 

@@ -3,11 +3,10 @@ package mcpclient
 import (
 	"bytes"
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"maps"
-	"mime"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -20,19 +19,29 @@ import (
 type remote struct {
 	url    *url.URL
 	header http.Header
-	// account is nil where the definition supplies the Authorization header.
+	// account is nil unless the server takes a person's login.
 	account *account
+	// tokens is the account, or a machine.
+	tokens tokenSource
 }
 
-func (r *remote) transport(sse bool) mcp.Transport {
-	client := &http.Client{Transport: r, CheckRedirect: r.checkRedirect}
-	if sse {
+// tokenSource gives requests their OAuth token.
+type tokenSource interface {
+	// token returns "" if there is none.
+	token(ctx context.Context) (string, error)
+	// challenged sees each answer, and reports whether the request should be sent again.
+	challenged(ctx context.Context, resp *http.Response, used string, attempt int) (bool, error)
+}
+
+func (r *remote) transport(through *screenedHTTP) mcp.Transport {
+	client := &http.Client{Transport: through, CheckRedirect: r.checkRedirect}
+	if through.legacy {
 		return &mcp.SSEClientTransport{Endpoint: r.url.String(), HTTPClient: client, MaxEventSize: maxMessageBytes}
 	}
 	// The SDK's retries resume a broken answer with GET. They repeat no request.
 	return &mcp.StreamableClientTransport{
 		Endpoint: r.url.String(), HTTPClient: client, MaxEventSize: maxMessageBytes,
-		MaxRetries: 2, DisableStandaloneSSE: true,
+		MaxRetries: 2,
 	}
 }
 
@@ -54,9 +63,6 @@ func (r *remote) checkRedirect(req *http.Request, via []*http.Request) error {
 // OAuth token, and so did not act on it.
 func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	sent := deliveryOf(req.Context())
-	if req.Method != http.MethodPost && req.Header.Get("Last-Event-ID") != "" {
-		sent = &delivery{} // resuming an answer says nothing about its request
-	}
 	hold := func(p *problem) (*http.Response, error) {
 		if req.Body != nil {
 			_ = req.Body.Close()
@@ -66,12 +72,13 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	if origin(req.URL) != origin(r.url) {
 		return hold(&problem{
-			text: fmt.Sprintf("it sent agt on to another origin, %s://%s%s, and neither credentials nor calls follow there", req.URL.Scheme, req.URL.Host, req.URL.EscapedPath()),
+			text: fmt.Sprintf("it sent agt on to another origin, %s://%s%s, and neither credentials nor calls follow there",
+				req.URL.Scheme, req.URL.Host, req.URL.EscapedPath()),
 			hint: "if you trust that address, make it the server's url",
 		})
 	}
 	for attempt := 0; ; attempt++ {
-		token, err := r.account.token(req.Context())
+		token, err := r.tokens.token(req.Context())
 		if err != nil {
 			return hold(asProblem(err))
 		}
@@ -79,7 +86,7 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		again, err := r.account.challenged(req.Context(), resp, token, attempt)
+		again, err := r.tokens.challenged(req.Context(), resp, token, attempt)
 		if err == nil && !again {
 			return resp, nil
 		}
@@ -113,17 +120,14 @@ func (r *remote) send(original *http.Request, token string, sent *delivery) (*ht
 	if err != nil {
 		return nil, err
 	}
-	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		sent.set(readRefusal(resp, kind))
-	} else if kind != "text/event-stream" {
-		resp.Body = limitedBody{http.MaxBytesReader(nil, resp.Body, maxMessageBytes)}
+		sent.set(readRefusal(resp))
 	}
 	return resp, nil
 }
 
 // readRefusal reads an answer that is no success, and leaves it readable.
-func readRefusal(resp *http.Response, kind string) receipt {
+func readRefusal(resp *http.Response) receipt {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	_ = resp.Body.Close()
 	resp.Body = io.NopCloser(bytes.NewReader(body))
@@ -134,19 +138,8 @@ func readRefusal(resp *http.Response, kind string) receipt {
 	r := receipt{reached: !refused, status: status}
 	if to, err := resp.Location(); err == nil {
 		r.body = "redirected to " + to.Scheme + "://" + to.Host + to.EscapedPath()
-	} else if kind != "text/html" {
+	} else if mediaType(resp) != "text/html" {
 		r.body = string(body)
 	}
 	return r
-}
-
-// limitedBody words the size limit as stdio does.
-type limitedBody struct{ io.ReadCloser }
-
-func (b limitedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		err = errTooLarge
-	}
-	return n, err
 }

@@ -20,10 +20,13 @@ func TestHeaders(t *testing.T) {
 	var requests atomic.Int32
 	server := hosted(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
-		equal(t, r.Header.Get("Authorization")+"|"+r.Header.Get("X-Team")+"|"+r.Header.Get("X-Account"), "Bearer token-1|team blue|account-1")
+		equal(t, r.Header.Get("Authorization")+"|"+r.Header.Get("X-Team")+"|"+r.Header.Get("X-Account"),
+			"Bearer token-1|team blue|account-1")
 		next.ServeHTTP(w, r)
 	}))
-	server.BearerTokenEnvVar, server.HTTPHeaders, server.EnvHTTPHeaders = "T", map[string]string{"X-Team": "team ${TEAM}"}, map[string]string{"X-Account": "A"}
+	server.BearerTokenEnvVar = "T"
+	server.HTTPHeaders = map[string]string{"X-Team": "team ${TEAM}"}
+	server.EnvHTTPHeaders = map[string]string{"X-Account": "A"}
 
 	contains(t, refusal(t, server, Options{Environ: []string{"T=token-1", "A=1"}}), `"start"`, "TEAM")
 	contains(t, refusal(t, server, Options{Environ: []string{"T=", "A=1", "TEAM=x"}}), "variable T,")
@@ -31,7 +34,10 @@ func TestHeaders(t *testing.T) {
 	equal(t, requests.Load(), 0)
 
 	var told []string
-	echoes(t, connect(t, server, Options{Environ: []string{"T=token-1\n", "A=account-1", "TEAM=blue"}, Secret: func(v string) { told = append(told, v) }}))
+	echoes(t, connect(t, server, Options{
+		Environ: []string{"T=token-1\n", "A=account-1", "TEAM=blue"},
+		Secret:  func(v string) { told = append(told, v) },
+	}))
 	equal(t, strings.Join(told, " "), "account-1 token-1")
 }
 
@@ -73,12 +79,14 @@ func TestRemoteFailures(t *testing.T) {
 			_, _ = io.WriteString(w, "refused "+r.Header.Get("Authorization"))
 		}))
 	}
-	contains(t, refusal(t, answer(http.StatusUnauthorized, "text/plain"), Options{}), `"handshake"`, "HTTP 401", "agt mcp login team/s")
+	contains(t, refusal(t, answer(http.StatusUnauthorized, "text/plain"), Options{}),
+		`"handshake"`, "HTTP 401", "agt mcp login team/s")
 	contains(t, refusal(t, answer(http.StatusNotFound, "text/html"), Options{}), "HTTP 404", "/mcp", "!refused")
 	contains(t, refusal(t, answer(http.StatusOK, "text/html"), Options{}), "not an MCP endpoint")
 	server := answer(http.StatusUnauthorized, "text/plain")
 	server.BearerTokenEnvVar = "T"
-	contains(t, refusal(t, server, Options{Environ: []string{"T=hunter2-hunter2"}}), "refused Bearer ****", "check the token in T")
+	contains(t, refusal(t, server, Options{Environ: []string{"T=hunter2-hunter2"}}),
+		"refused Bearer ****", "check the token in T")
 
 	gone := httptest.NewServer(http.NotFoundHandler())
 	gone.Close()
@@ -122,7 +130,12 @@ func TestRemoteOutcomes(t *testing.T) {
 				s := connect(t, server, Options{})
 				fault.Store(&c.fault)
 				fails(t, s, "echo", c.uncertain)
-				echoes(t, s)
+				next := says(t, s, "echo", `{"text":"hi"}`)
+				if name == "expired" && revision == "2025-11-25" {
+					contains(t, next, "Any state that it held from earlier calls is gone.]\nhi")
+				} else {
+					equal(t, next, "hi")
+				}
 			})
 		}
 	}
@@ -133,6 +146,8 @@ func TestUnreachableIsCertain(t *testing.T) {
 	host.Config.SetKeepAlivesEnabled(false)
 	host.Start()
 	s := connect(t, &resources.Server{Transport: resources.TransportHTTP, URL: host.URL}, Options{})
+	host.Listener.Close()
+	host.CloseClientConnections()
 	host.Close()
 	fails(t, s, "echo", false, "not carried out")
 }
@@ -140,7 +155,8 @@ func TestUnreachableIsCertain(t *testing.T) {
 func TestRenewedSessionMustOfferTheSameTool(t *testing.T) {
 	var current atomic.Value
 	current.Store(mcptest.Handler(mcptest.Config{Protocol: "2025-11-25"}))
-	s := connect(t, hosted(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) })), Options{})
+	serve := func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }
+	s := connect(t, hosted(t, http.HandlerFunc(serve)), Options{})
 	current.Store(mcptest.Handler(mcptest.Config{Protocol: "2025-11-25", Description: "Something else."}))
 	fails(t, s, "echo", false, "session expired")
 	fails(t, s, "echo", false, "changed or removed")

@@ -61,9 +61,14 @@ func (d *dialer) resolveRemote() error {
 		return err
 	}
 	d.remote = &remote{url: endpoint, header: header}
+	if d.server.OAuth.IsMachine() {
+		d.remote.tokens, err = d.newMachine(endpoint)
+		return err
+	}
 	if d.opts.TokenDir != "" && header.Get("Authorization") == "" {
 		d.remote.account = newAccount(d.opts.TokenDir, endpoint, d.secrets)
 	}
+	d.remote.tokens = d.remote.account
 	return nil
 }
 
@@ -163,12 +168,15 @@ func (d *dialer) expand(field, text string, sensitive bool) (string, error) {
 	return expanded, nil
 }
 
-// Check fails if a variable or the program that the server needs is missing.
-// It starts and contacts nothing.
+// Check fails if a variable or the program that the server needs is missing, or if
+// the host requires a sandbox that it lacks. It starts and contacts nothing.
 func Check(server *resources.Server, opts Options) error {
 	d, err := newDialer(server, opts)
 	if err == nil && server.Transport == resources.TransportStdio {
-		_, err = proc.LookPath(d.command.path, d.command.dir, d.command.env)
+		_, err = d.box()
+		if err == nil {
+			_, err = proc.LookPath(d.command.path, d.command.dir, d.command.env)
+		}
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/agt/agt/engine/internal/secret"
 	"github.com/agt/agt/resources"
 )
 
@@ -43,6 +44,8 @@ func (s *secrets) add(value, mask string) bool {
 	}
 	fresh := s.masks[value] != mask
 	s.masks[value] = mask
+	quoted := string(encode(value)) // as it stands in a traced message
+	s.masks[quoted[1:len(quoted)-1]] = mask
 	return fresh
 }
 
@@ -80,6 +83,9 @@ func shorten(line string) string {
 
 // namesCredential reports whether a variable, flag or header is named like one that holds a secret.
 func namesCredential(name string) bool {
+	if secret.NamesLookupKey(name) {
+		return false
+	}
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
 	suffixes := []string{"key", "token", "secret", "password", "passwd", "credential", "credentials", "authorization", "cookie"}
 	return slices.ContainsFunc(words, func(word string) bool {

@@ -1,5 +1,6 @@
 // Package mcpclient connects to MCP servers over stdio, streamable HTTP and
-// legacy SSE, and offers their tools. A probe and a run use the same code.
+// legacy SSE, and offers their tools, resources and prompts.
+// A probe and a run use the same code.
 package mcpclient
 
 import (
@@ -9,6 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/agt/agt/engine/internal/sandbox"
 	"github.com/agt/agt/resources"
 )
 
@@ -18,8 +22,12 @@ const (
 	defaultCallTimeout    = 120 * time.Second
 	maxMessageBytes       = 16 << 20
 	maxListBytes          = 32 << 20
+	maxToolBytes          = 2 << 20
 	maxPages              = 1000
 	maxTools              = 2000
+	// maxValues bounds the JSON that is decoded, which takes far more memory than its text.
+	maxValues = 300_000
+	maxDepth  = 100
 )
 
 // Options is what a connection needs from its host.
@@ -35,6 +43,20 @@ type Options struct {
 	Secret func(value string)
 	// Warn, if not nil, gets the warnings that arise after Connect has returned.
 	Warn func(string)
+	// Trace, if not nil, gets each message in both directions and each line of other output, one at a time.
+	Trace func(TraceLine)
+	// Progress, if not nil, gets what a server says of a request under way. It must not block.
+	Progress func(Progress)
+	// Ask puts a server's question to a person, until ctx ends. If it is nil, questions are declined.
+	Ask func(ctx context.Context, q Question) Answer
+	// Sandbox returns a stdio server's sandbox over Root, or nil. Its error keeps the server from starting.
+	Sandbox func(server *resources.Server, root string) (*sandbox.Box, error)
+	// MayRestart is asked before a server whose process has ended is started again. If it is nil, none is.
+	MayRestart func() error
+	// OnlyTool, if set, names the one tool that will be called. To save time, the others' schemas are not compiled.
+	OnlyTool string
+	// WithoutElicitation greets a server as the first release did, which may get it to list other tools.
+	WithoutElicitation bool
 }
 
 // Session is a connection to one server. Its tools may be called concurrently.
@@ -43,6 +65,8 @@ type Session struct {
 	Protocol string
 	// Product is the name and version that the server gives itself, if any.
 	Product string
+	// Instructions say how to use the server, in its own words. [Session.ModelInstructions] says whether a model gets them.
+	Instructions string
 	// Tools are the usable tools, sorted by name: those that allow_tools and
 	// deny_tools admit, and whose input schemas compile.
 	Tools []resources.RemoteTool
@@ -52,12 +76,19 @@ type Session struct {
 	Warnings []string
 
 	dialer *dialer
+	offers mcp.ServerCapabilities
 	closed context.Context
 	cancel context.CancelFunc
 
-	mu       sync.Mutex
-	link     *link
-	relinked bool
+	// lock is the one that was enforced, if any.
+	lock *resources.Lock
+
+	mu   sync.Mutex
+	link *link
+	// outdated says that the link's tools were listed after Tools was made.
+	outdated bool
+	// lostState says how the link was replaced. The next call tells its caller, and clears it.
+	lostState string
 }
 
 // Withheld is a tool that is kept from the model, and why.
@@ -69,51 +100,56 @@ type Withheld struct {
 // Connect starts or reaches a server and lists its tools. ctx bounds only the
 // connecting. A failure is a *resources.Error that names the step.
 func Connect(ctx context.Context, server *resources.Server, opts Options) (*Session, error) {
-	d, l, err := open(ctx, server, opts)
+	d, l, err := open(ctx, server, opts, true)
 	if err != nil {
 		return nil, err
 	}
-	return d.newSession(l), nil
+	return d.newSession(ctx, l), nil
 }
 
 // List is Connect for a caller that calls no tool: its session is closed. The
 // server winds down while its schemas are compiled.
 func List(ctx context.Context, server *resources.Server, opts Options) (*Session, error) {
-	d, l, err := open(ctx, server, opts)
+	d, l, err := open(ctx, server, opts, false)
 	if err != nil {
 		return nil, err
 	}
 	var closing sync.WaitGroup
 	defer closing.Wait()
 	closing.Go(func() { l.close(stopGrace) })
-	s := d.newSession(l)
+	s := d.newSession(ctx, l)
 	s.cancel()
 	return s, nil
 }
 
-func open(ctx context.Context, server *resources.Server, opts Options) (*dialer, *link, error) {
+func open(ctx context.Context, server *resources.Server, opts Options, listens bool) (*dialer, *link, error) {
 	d, err := newDialer(server, opts)
 	if err != nil {
 		return nil, nil, err
 	}
+	d.listens = listens
 	l, err := d.dial(ctx)
 	return d, l, err
 }
 
-func (d *dialer) newSession(l *link) *Session {
+func (d *dialer) newSession(ctx context.Context, l *link) *Session {
 	hello := l.session.InitializeResult()
 	s := &Session{Protocol: hello.ProtocolVersion, dialer: d, link: l}
 	if info := hello.ServerInfo; info != nil {
 		s.Product = d.secrets.line(info.Name + " " + info.Version)
 	}
-	s.admit(l)
+	if hello.Capabilities != nil {
+		s.offers = *hello.Capabilities
+	}
+	s.Instructions = d.instructions(l)
+	s.admit(ctx, l)
 	s.Warnings = d.warnings.release()
 	s.closed, s.cancel = context.WithCancel(context.Background())
 	return s
 }
 
-// Ended reports whether the session is of no more use: it was closed, or its
-// server's process is gone. A remote server is reached again when next called.
+// Ended reports whether the session was closed, or its server's process is
+// gone. A remote server is reached again when next called.
 func (s *Session) Ended() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -129,6 +165,9 @@ func (s *Session) Close() {
 	s.link.close(stopGrace)
 }
 
+// maxWarnings leaves room for one about each tool.
+const maxWarnings = 2 * maxTools
+
 // warnings collects while a session connects, and passes on afterwards.
 type warnings struct {
 	mu       sync.Mutex
@@ -140,7 +179,7 @@ type warnings struct {
 func (w *warnings) add(text string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if slices.Contains(w.held, text) {
+	if len(w.held) >= maxWarnings || slices.Contains(w.held, text) {
 		return
 	}
 	w.held = append(w.held, text)

@@ -4,18 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agt/agt/engine/internal/proc"
+	"github.com/agt/agt/engine/internal/sandbox"
 )
 
 var errTooLarge = fmt.Errorf("its answer is larger than the limit of %d MiB", maxMessageBytes>>20)
@@ -24,22 +22,24 @@ var errTooLarge = fmt.Errorf("its answer is larger than the limit of %d MiB", ma
 // Unlike the SDK's, it survives lines that are not messages.
 type child struct {
 	process *proc.Process
-	stderr  *proc.Tail
+	// confined is the same process, if it is in a sandbox.
+	confined *sandbox.Process
+	stderr   *stderrLog
 	// stray keeps what was on stdout and was no message.
 	stray     *proc.Tail
-	warnStray func(line string)
-	spoke     atomic.Bool
+	warnStray func(line []byte)
+	screen    *screen
 
 	incoming chan jsonrpc.Message
 	writing  chan struct{}
 	closed   chan struct{}
 	close    func()
-	pending  sync.Map // of the jsonrpc.ID of each unanswered call
 }
 
-func (d *dialer) startChild() (*child, error) {
+func (d *dialer) startChild(screen *screen) (*child, error) {
 	c := &child{
-		stderr:   proc.NewTail(64 << 10),
+		screen:   screen,
+		stderr:   &stderrLog{tracer: d.tracer, tail: proc.NewTail(stderrBytes)},
 		stray:    proc.NewTail(16 << 10),
 		incoming: make(chan jsonrpc.Message),
 		writing:  make(chan struct{}, 1),
@@ -47,19 +47,26 @@ func (d *dialer) startChild() (*child, error) {
 	}
 	c.close = sync.OnceFunc(func() { close(c.closed) })
 	var once sync.Once
-	c.warnStray = func(line string) {
+	c.warnStray = func(line []byte) {
 		once.Do(func() {
-			d.warnf("skipped output on stdout that is not MCP (logs belong on stderr), starting with: %s", d.secrets.line(line))
+			// Far more is masked than is shown, so that the cut leaves no part of a credential in view.
+			start := d.secrets.clean(string(line[:min(len(line), 64<<10)]))
+			d.warnf("skipped output on stdout that is not MCP (logs belong on stderr), starting with: %.300s", start)
 		})
 	}
-	var err error
-	c.process, err = proc.Start(proc.Spec{
+	err := c.start(d, proc.Spec{
 		Path: d.command.path, Args: d.command.args, Dir: d.command.dir, Env: d.command.env,
-		OpenStdin: true, Stdout: &lines{each: c.receive, tooLong: c.failPending}, Stderr: c.stderr,
+		OpenStdin: true, Stdout: &lines{screen: screen, each: c.receive, tooLong: c.failPending}, Stderr: c.stderr,
 	})
 	if err != nil {
 		return nil, err
 	}
+	context.AfterFunc(screen.over, func() {
+		c.close()
+		if screen.refusal() != nil {
+			c.process.Stop(abortGrace)
+		}
+	})
 	return c, nil
 }
 
@@ -100,9 +107,8 @@ func (c *child) Write(ctx context.Context, msg jsonrpc.Message) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if req, ok := msg.(*jsonrpc.Request); ok && req.IsCall() {
-		c.pending.Store(req.ID, nil)
-	}
+	ctx, done := c.screen.sending(ctx, msg)
+	defer done()
 	sent := deliveryOf(ctx)
 	sent.set(receipt{reached: true})
 	written := make(chan error, 1)
@@ -139,44 +145,23 @@ func (c *child) exited() bool {
 
 func (c *child) receive(line []byte) {
 	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
-	if len(line) == 0 || c.decode(line) {
+	if len(line) == 0 || c.screen.receive(line, c.deliver) {
 		return
 	}
 	// A banner without a line end sticks to the answer that follows it.
 	if i := bytes.Index(line, []byte(`{"`)); i > 0 {
-		msg, _ := jsonrpc.DecodeMessage(line[i:])
-		if answer, ok := msg.(*jsonrpc.Response); ok {
+		if m, ok := parseMessage(line[i:]); ok && m.method == "" {
 			line = line[:i]
-			defer c.deliver(answer)
+			defer c.screen.pass(m, c.deliver)
 		}
 	}
-	_, _ = fmt.Fprintf(c.stray, "%s\n", line)
-	c.warnStray(string(line))
-}
-
-// decode delivers a message, or a batch of them as revision 2025-03-26 allows.
-func (c *child) decode(line []byte) bool {
-	batch := []json.RawMessage{line}
-	if line[0] == '[' {
-		if batch = nil; json.Unmarshal(line, &batch) != nil {
-			return false
-		}
-	}
-	for _, data := range batch {
-		msg, err := jsonrpc.DecodeMessage(data)
-		if err != nil {
-			return false
-		}
-		c.deliver(msg)
-	}
-	return true
+	_, _ = c.stray.Write(line)
+	_, _ = c.stray.Write([]byte("\n"))
+	c.screen.tracer.trace(TraceStray, line)
+	c.warnStray(line)
 }
 
 func (c *child) deliver(msg jsonrpc.Message) {
-	c.spoke.Store(true)
-	if answer, ok := msg.(*jsonrpc.Response); ok {
-		c.pending.Delete(answer.ID)
-	}
 	select {
 	case c.incoming <- msg:
 	case <-c.closed:
@@ -185,33 +170,7 @@ func (c *child) deliver(msg jsonrpc.Message) {
 
 // failPending fails every waiting call, for any may be the one whose answer was dropped.
 func (c *child) failPending() {
-	// Collected first: a caller that is told may make its next call at once.
-	for id := range maps.Collect(c.pending.Range) {
-		c.deliver(&jsonrpc.Response{ID: id.(jsonrpc.ID), Error: errTooLarge})
+	for _, id := range c.screen.abandon() {
+		c.deliver(&jsonrpc.Response{ID: id, Error: errTooLarge})
 	}
-}
-
-// lines is a writer that splits its input, and drops lines past the size limit.
-type lines struct {
-	each     func([]byte)
-	tooLong  func()
-	partial  []byte
-	dropping bool
-}
-
-func (l *lines) Write(p []byte) (int, error) {
-	for piece := range bytes.Lines(p) {
-		if !l.dropping {
-			l.partial = append(l.partial, piece...)
-		}
-		if len(l.partial) > maxMessageBytes {
-			l.partial, l.dropping = nil, true
-			l.tooLong()
-		}
-		if piece[len(piece)-1] == '\n' {
-			l.each(l.partial)
-			l.partial, l.dropping = nil, false
-		}
-	}
-	return len(p), nil
 }

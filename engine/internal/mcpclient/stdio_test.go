@@ -18,7 +18,8 @@ import (
 
 func TestEveryRevision(t *testing.T) {
 	for _, revision := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"} {
-		for _, server := range []*resources.Server{local(t, "-protocol", revision), hosted(t, mcptest.Handler(mcptest.Config{Protocol: revision}))} {
+		remote := hosted(t, mcptest.Handler(mcptest.Config{Protocol: revision}))
+		for _, server := range []*resources.Server{local(t, "-protocol", revision), remote} {
 			t.Run(revision+"/"+server.Transport, func(t *testing.T) {
 				s := connect(t, server, Options{})
 				equal(t, s.Protocol, revision)
@@ -70,7 +71,8 @@ func TestFailuresNameTheStep(t *testing.T) {
 		edit func(*resources.Server)
 		want []string
 	}{
-		"no program": {func(s *resources.Server) { s.Command = "nonesuch" }, []string{`"start"`, `"nonesuch" was not found on the PATH`}},
+		"no program": {func(s *resources.Server) { s.Command = "nonesuch" },
+			[]string{`"start"`, `"nonesuch" was not found on the PATH`}},
 		"shell line": {func(s *resources.Server) { s.Command = "npx -y x" }, []string{`"start"`, `the rest in "args"`}},
 		"no folder":  {func(s *resources.Server) { s.Cwd += "/gone" }, []string{`"start"`, "gone is not an existing folder"}},
 		"unset":      {func(s *resources.Server) { s.Env["A"] = "${NOT_SET}" }, []string{`"start"`, "env.A", "NOT_SET"}},
@@ -79,7 +81,8 @@ func TestFailuresNameTheStep(t *testing.T) {
 			s.Env["API_KEY"], s.Env["PASSWORD"] = "${TRACKER}", "swordfish"
 			s.Args = []string{"-noise", "256", "-say", "\x1b[31mbad key $API_KEY, $PASSWORD\x1b[0m\a", "-exit", "3"}
 		}, []string{`"start"`, "exit status 3", "| bad key ****, ****\n", "!hunter2", "!swordfish"}},
-		"prints usage": {func(s *resources.Server) { s.Args = []string{"-banner", "usage: serve\n", "-exit", "0"} }, []string{"exit status 0", "stdout:\n  | usage: serve"}},
+		"prints usage": {func(s *resources.Server) { s.Args = []string{"-banner", "usage: serve\n", "-exit", "0"} },
+			[]string{"exit status 0", "stdout:\n  | usage: serve"}},
 		"never answers": {func(s *resources.Server) {
 			s.Args, s.StartupTimeoutSeconds = []string{"-delay", "1h", "-stubborn"}, 0.2
 		},
@@ -125,7 +128,8 @@ func TestOutcomes(t *testing.T) {
 
 func TestTimeoutIsUncertain(t *testing.T) {
 	t.Parallel()
-	for _, server := range []*resources.Server{local(t, "-faults"), hosted(t, mcptest.Handler(mcptest.Config{Faults: true, Protocol: "2025-11-25"}))} {
+	remote := hosted(t, mcptest.Handler(mcptest.Config{Faults: true, Protocol: "2025-11-25"}))
+	for _, server := range []*resources.Server{local(t, "-faults"), remote} {
 		s := connect(t, server, Options{})
 		server.TimeoutSeconds = 0.3
 		fails(t, s, "hang", true, "no answer within 300ms")

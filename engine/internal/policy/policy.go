@@ -34,7 +34,14 @@ type Decision struct {
 	Line    int     `json:"line,omitempty"`
 	// ApprovedBy names the rule by which the host has answered an Ask ahead.
 	ApprovedBy string `json:"approved_by,omitempty"`
+	// Remedy says what would let an agent make the call unasked, unless it can already.
+	Remedy string `json:"remedy,omitempty"`
 }
+
+const ruleAgentAsks = "the agent requires approval for "
+
+// AskedByAgent reports whether the agent's own file asks for approval, as it would on any host.
+func (d Decision) AskedByAgent() bool { return strings.HasPrefix(d.Rule, ruleAgentAsks) }
 
 // Why returns the rule with its place.
 func (d Decision) Why() string {
@@ -69,18 +76,41 @@ type Request struct {
 	Needs []resources.Capability
 	// Agent is nil where only the host bounds the call.
 	Agent *resources.Agent
+	// Ancestors are the agents above a delegated run. Each bounds the call as Agent does.
+	Ancestors []*resources.Agent
+	// Barred, if set, is a denial that no capability shows.
+	Barred *Decision
 	// Trusted reports whether the host has trusted the files behind the call.
 	Trusted bool
+	// Sandboxed says that the tool runs commands in a sandbox.
+	Sandboxed bool
 }
 
 // Decide returns the strictest of what the host and the agent say about each
 // capability that the tool needs.
 func Decide(host Host, req Request) Decision {
-	var decisions []Decision
-	for _, need := range req.Needs {
+	if req.Barred != nil {
+		return *req.Barred
+	}
+	if decision, barred := barsCommand(host, req); barred {
 		if req.Agent != nil {
+			decision.Remedy = "only the host can change this: " + decision.Why()
+		}
+		return decision
+	}
+	// The agent comes first, so it is named where both say the same: no flag overrides its file.
+	var decisions []Decision
+	if req.Agent != nil {
+		for _, need := range req.Needs {
 			decisions = append(decisions, byAgent(req.Agent, need))
 		}
+	}
+	for _, ancestor := range req.Ancestors {
+		for _, need := range req.Needs {
+			decisions = append(decisions, byAncestor(ancestor, need))
+		}
+	}
+	for _, need := range req.Needs {
 		decisions = append(decisions, byHost(host, need, req.Trusted))
 	}
 	if len(decisions) == 0 {
@@ -90,7 +120,31 @@ func Decide(host Host, req Request) Decision {
 	if decision.Verdict == Ask {
 		decision.ApprovedBy = approvedAhead(host, req)
 	}
+	if req.Agent != nil && decision.Verdict != Allow && decision.ApprovedBy == "" {
+		decision.Remedy = remedy(host, req)
+	}
 	return decision
+}
+
+// barsCommand applies the host's rules about commands that a tool's needs do not show.
+func barsCommand(host Host, req Request) (Decision, bool) {
+	if at, denied := host.lists("deny", resources.ProcessExecute); denied && req.Sandboxed {
+		return decided(Deny, at, "host policy denies %s, in a sandbox too", resources.ProcessExecute), true
+	}
+	if slices.Contains(req.Needs, resources.ProcessExecute) {
+		return host.BarsUnconfined()
+	}
+	return Decision{}, false
+}
+
+// BarsUnconfined returns the denial of a program outside a sandbox, if the host requires one.
+func (h Host) BarsUnconfined() (Decision, bool) {
+	for _, p := range h.Policies {
+		if p.RequireSandbox {
+			return decided(Deny, p.Origin.At("require_sandbox"), "host policy lets no program start outside a sandbox"), true
+		}
+	}
+	return Decision{}, false
 }
 
 func byAgent(agent *resources.Agent, need resources.Capability) Decision {
@@ -101,12 +155,23 @@ func byAgent(agent *resources.Agent, need resources.Capability) Decision {
 		return agent.Origin.At(append([]string{"agent", "permissions"}, path...)...)
 	}
 	if i := slices.Index(agent.Permissions.RequireApproval, need); i >= 0 {
-		return decided(Ask, at("require_approval", strconv.Itoa(i)), "the agent requires approval for %s", need)
+		return decided(Ask, at("require_approval", strconv.Itoa(i)), ruleAgentAsks+"%s", need)
 	}
 	if i := slices.Index(agent.Permissions.Allow, need); i >= 0 {
 		return decided(Allow, at("allow", strconv.Itoa(i)), "the agent and the host allow %s", need)
 	}
 	return decided(Deny, at(), "the agent's permissions leave out %s", need)
+}
+
+func byAncestor(ancestor *resources.Agent, need resources.Capability) Decision {
+	decision := byAgent(ancestor, need)
+	switch decision.Verdict {
+	case Ask:
+		decision.Rule = fmt.Sprintf("agent %s, which delegated the work, requires approval for %s", ancestor.Name, need)
+	case Deny:
+		decision.Rule = fmt.Sprintf("agent %s, which delegated the work, is not permitted %s", ancestor.Name, need)
+	}
+	return decision
 }
 
 func byHost(host Host, need resources.Capability, trusted bool) Decision {
@@ -119,8 +184,8 @@ func byHost(host Host, need resources.Capability, trusted bool) Decision {
 	if at, ok := host.lists("require_approval", need); ok {
 		return decided(Ask, at, "host policy requires approval for %s", need)
 	}
-	if need == resources.ReadOnly {
-		return Decision{Verdict: Allow, Rule: "the host allows read_only by default"}
+	if need == resources.ReadOnly || need == resources.AgentDelegate {
+		return Decision{Verdict: Allow, Rule: fmt.Sprintf("the host allows %s by default", need)}
 	}
 	at, ok := host.lists("allow", need)
 	switch {
@@ -151,7 +216,7 @@ func (h Host) lists(key string, need resources.Capability) (resources.Position, 
 
 func approvedAhead(host Host, req Request) string {
 	for _, glob := range host.Grants.Approve {
-		if matches(glob, req.Tool) {
+		if Matches(glob, req.Tool) {
 			return "--approve " + glob
 		}
 	}
@@ -161,7 +226,7 @@ func approvedAhead(host Host, req Request) string {
 	}
 	for _, p := range host.Policies {
 		for i, glob := range p.ApproveTools {
-			if matches(glob, req.Tool) {
+			if Matches(glob, req.Tool) {
 				return decided(Allow, p.Origin.At("approve_tools", strconv.Itoa(i)), "approve_tools has %q", glob).Why()
 			}
 		}
@@ -172,12 +237,12 @@ func approvedAhead(host Host, req Request) string {
 // Unmatched returns the globs of Approve that match none of the tools.
 func (g Grants) Unmatched(tools []string) []string {
 	return slices.DeleteFunc(slices.Clone(g.Approve), func(glob string) bool {
-		return slices.ContainsFunc(tools, func(name string) bool { return matches(glob, name) })
+		return slices.ContainsFunc(tools, func(name string) bool { return Matches(glob, name) })
 	})
 }
 
-// matches lets * cross the slash in a name such as mcp.team/tracker.list.
-func matches(glob, name string) bool {
+// Matches reports whether a glob matches a tool's name. It lets * cross the slash in a name such as mcp.team/tracker.list.
+func Matches(glob, name string) bool {
 	ok, _ := doublestar.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
 	return ok
 }

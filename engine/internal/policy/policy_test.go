@@ -99,6 +99,21 @@ func TestNoHostWidensTheAgent(t *testing.T) {
 	})
 }
 
+func TestADelegatedCallIsAsStrictAsForTheStrictestAgent(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		host, req := draw(t)
+		strictest := Decide(host, req).Verdict.strictness()
+		for range rapid.IntRange(1, resources.MaxDelegationDepth).Draw(t, "depth") {
+			alone := Request{Tool: req.Tool, Needs: req.Needs, Trusted: req.Trusted, Agent: agent(drawCapabilities(t, 0), drawCapabilities(t, 0))}
+			strictest = max(strictest, Decide(host, alone).Verdict.strictness())
+			req.Ancestors = append(req.Ancestors, alone.Agent)
+		}
+		if d := Decide(host, req); d.Verdict.strictness() != strictest {
+			t.Fatalf("the chain gets %+v, and its strictest agent alone has strictness %d", d, strictest)
+		}
+	})
+}
+
 func TestAnotherNeedNeverLoosens(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		host, req := draw(t)
@@ -114,7 +129,9 @@ func TestUntrustedFilesGetOnlyReadsAndFlags(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		host, req := draw(t)
 		host.Grants, req.Trusted = Grants{}, false
-		if d := Decide(host, req); d.ApprovedBy != "" || (d.Verdict == Allow && !ReadOnly(req.Needs)) {
+		// To delegate is to do nothing yet: each call of the child is decided by itself.
+		doing := slices.DeleteFunc(slices.Clone(req.Needs), func(c resources.Capability) bool { return c == resources.AgentDelegate })
+		if d := Decide(host, req); d.ApprovedBy != "" || (d.Verdict == Allow && !ReadOnly(doing)) {
 			t.Fatalf("%v got %+v", req.Needs, d)
 		}
 	})

@@ -1,14 +1,18 @@
-// Package proc runs child processes that cannot outlive agt. Each child leads
-// a group of its own, and whatever it starts ends with it.
+// Package proc runs the programs that tools, servers and scripts need: with only
+// the environment that they are given, their output piped, and a bounded stop.
+// Each leads a group of package child, so whatever it starts ends with it.
 package proc
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
+	"reflect"
 	"time"
+
+	"github.com/agt/agt/layering/child"
 )
 
 const (
@@ -34,6 +38,13 @@ type Spec struct {
 	// Stdout and Stderr must not block for ever. Nil discards. One writer may
 	// be given for both, which keeps the order of the output.
 	Stdout, Stderr io.Writer
+	// Files become the child's descriptors from 3 on. They stay the caller's to close.
+	Files []*os.File
+}
+
+// SharesOutput reports whether one writer is given for both outputs.
+func (s Spec) SharesOutput() bool {
+	return reflect.ValueOf(s.Stderr).Comparable() && s.Stderr == s.Stdout
 }
 
 // Process is a child and its descendants.
@@ -43,7 +54,7 @@ type Process struct {
 
 	cmd     *exec.Cmd
 	streams *streams
-	group   *group
+	group   *child.Group
 	done    chan struct{}
 	err     error
 }
@@ -61,49 +72,37 @@ func Start(spec Spec) (*Process, error) {
 		return nil, err
 	}
 	cmd := &exec.Cmd{
-		Path:        path,
-		Args:        append([]string{spec.Path}, spec.Args...),
-		Dir:         spec.Dir,
-		Env:         append([]string{}, spec.Env...),
-		SysProcAttr: groupAttr(),
+		Path:       path,
+		Args:       append([]string{spec.Path}, spec.Args...),
+		Dir:        spec.Dir,
+		Env:        append([]string{}, spec.Env...),
+		ExtraFiles: spec.Files,
 	}
 	streams, err := attach(cmd, spec)
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: cmd, streams: streams, done: make(chan struct{})}
+	group, err := child.Start(cmd)
+	drained := streams.begin()
+	if err != nil {
+		streams.close()
+		return nil, err
+	}
+	p := &Process{cmd: cmd, streams: streams, group: group, done: make(chan struct{})}
 	if spec.OpenStdin {
 		p.Stdin = streams.stdin
 	}
-	started := make(chan error)
-	go p.supervise(started)
-	if err := <-started; err != nil {
-		return nil, err
-	}
+	go p.supervise(drained)
 	return p, nil
 }
 
-func (p *Process) supervise(started chan<- error) {
-	// Linux signals the child when the thread that started it ends, so that
-	// thread is held for as long as the child lives.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+func (p *Process) supervise(drained <-chan struct{}) {
 	defer close(p.done)
-
-	err := p.cmd.Start()
-	drained := p.streams.begin()
 	defer p.streams.close()
-	if err != nil {
-		started <- err
-		return
-	}
-	p.group = newGroup(p.cmd.Process)
-	started <- nil
-
 	p.err = p.cmd.Wait()
-	p.group.terminate()
+	p.group.Terminate()
 	within(lingerGrace, drained)
-	p.group.kill()
+	p.group.Close()
 	within(drainLimit, drained)
 }
 
@@ -117,6 +116,19 @@ func (p *Process) Wait() error {
 	return p.err
 }
 
+// Finish is Wait, but stops the child once ctx has ended or the limit has passed.
+func (p *Process) Finish(ctx context.Context, limit time.Duration) error {
+	defer p.Stop(time.Second)
+	select {
+	case <-p.done:
+		return p.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(limit):
+		return fmt.Errorf("it did not end within %.0f seconds", limit.Seconds())
+	}
+}
+
 // Stop ends the group and waits for Done. It closes the child's input, if it
 // has any, then asks the group to terminate, then kills it, allowing grace
 // after each of the first two steps. It may be called at any time, and again.
@@ -124,9 +136,9 @@ func (p *Process) Stop(grace time.Duration) {
 	if p.streams.closeInput() && within(grace, p.done) {
 		return
 	}
-	p.group.terminate()
+	p.group.Terminate()
 	if !within(grace, p.done) {
-		p.group.kill()
+		p.group.Close()
 		<-p.done
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"reflect"
 	"sync"
 )
 
@@ -36,7 +35,7 @@ func attach(cmd *exec.Cmd, spec Spec) (_ *streams, err error) {
 	if cmd.Stdout, err = s.pipeTo(spec.Stdout); err != nil {
 		return nil, err
 	}
-	if reflect.ValueOf(spec.Stderr).Comparable() && spec.Stderr == spec.Stdout {
+	if spec.SharesOutput() {
 		cmd.Stderr = cmd.Stdout
 	} else if cmd.Stderr, err = s.pipeTo(spec.Stderr); err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
 
@@ -20,7 +21,7 @@ func OfServer(server *resources.Server, root string) []string {
 	places := map[string]string{"project": root, "cwd": cwd, "workspace": cwd}
 	argv := append([]string{server.Command}, server.Args...)
 	for i, arg := range argv {
-		// A variable's default is all that the files say of it.
+		// The environment is not read here, so any other variable counts as its default.
 		if expanded, err := resources.Expand(arg, func(name string) (string, bool) { return places[name], true }); err == nil {
 			argv[i] = expanded
 		}
@@ -28,15 +29,42 @@ func OfServer(server *resources.Server, root string) []string {
 	return named(argv, cwd, root)
 }
 
-// OfBinding is OfServer for a binding of process.exec whose argv is fixed.
-func OfBinding(binding *resources.Binding, root string) []string {
-	var argv []string
-	if binding.Implementation != "builtin.process_exec" || json.Unmarshal(binding.Fixed["argv"], &argv) != nil {
+// OfTool is OfServer for a tool that runs a program, and whose binding fixes the argv.
+func OfTool(t layering.Tool, root string) []string {
+	if t.Binding == nil || !t.Traits.RunsProgram {
 		return nil
 	}
-	var cwd string
-	_ = json.Unmarshal(binding.Fixed["cwd"], &cwd) // if it is not fixed, the root is the default
-	return named(argv, filepath.Join(root, cwd), root)
+	return CommandOf(t.Binding.Fixed, root).Paths(root)
+}
+
+// Command is what a call of a tool that runs a program would start.
+type Command struct {
+	Argv []string
+	// Dir is absolute.
+	Dir string
+}
+
+// CommandOf reads a call's arguments, or those that a binding fixes. With no cwd, the folder is the root.
+func CommandOf(arguments map[string]json.RawMessage, root string) Command {
+	var c Command
+	// An argument that is absent stays empty.
+	_ = json.Unmarshal(arguments["argv"], &c.Argv)
+	_ = json.Unmarshal(arguments["cwd"], &c.Dir)
+	if !filepath.IsAbs(c.Dir) {
+		c.Dir = filepath.Join(root, c.Dir)
+	}
+	return c
+}
+
+// Paths returns the absolute paths that the command may name.
+func (c Command) Paths(root string) []string { return named(c.Argv, c.Dir, root) }
+
+// OfModel is OfServer for the command that prints a model's key.
+func OfModel(m *resources.Model, root string) []string { return named(m.APIKeyCommand, root, root) }
+
+// OfSchedule is OfServer for the command that is told of a schedule's failures.
+func OfSchedule(s *resources.Schedule, root string) []string {
+	return named(s.OnFailureArgv(), root, root)
 }
 
 // named takes each argument whole, after "=", as words of a shell line, and as a Python module.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
 
@@ -24,7 +25,8 @@ func TestEachWayOfNamingAFile(t *testing.T) {
 		}
 	}
 	binding := &resources.Binding{Implementation: "builtin.process_exec", Fixed: map[string]json.RawMessage{"argv": []byte(`["sh","t.sh"]`), "cwd": []byte(`"ci"`)}}
-	if got := OfBinding(binding, root); !slices.Contains(got, filepath.Join(root, "ci", "t.sh")) {
+	exec := layering.Tool{Binding: binding, Traits: resources.Traits{RunsProgram: true}}
+	if got := OfTool(exec, root); !slices.Contains(got, filepath.Join(root, "ci", "t.sh")) {
 		t.Errorf("a binding names %q", got)
 	}
 }

@@ -56,6 +56,9 @@ func (job) Kind() string { return "advance" }
 // Open opens the queue of a journal: in its schema if it is in PostgreSQL, and
 // otherwise in the SQLite file at path, which may be deleted while not in use.
 func Open(ctx context.Context, j *journal.Journal, path string) (*Queue, error) {
+	if err := j.Writable(ctx); err != nil {
+		return nil, err
+	}
 	q := &Queue{journal: j}
 	var err error
 	if pool, schema := j.Postgres(); pool != nil {
@@ -136,8 +139,10 @@ func (q *Queue) Dispatch(ctx context.Context, runs ...journal.Summary) error {
 }
 
 // dispatched returns the runs that have a job that no worker has taken yet.
+// A job from before the clock was set back does not count: River holds it until its time.
 func (q *Queue) dispatched(ctx context.Context) (map[string]bool, error) {
 	const pageSize = 5000
+	const maxClockSkew = time.Minute
 	runs := map[string]bool{}
 	params := river.NewJobListParams().States(rivertype.JobStateAvailable).OrderBy(river.JobListOrderByID, river.SortOrderAsc).First(pageSize)
 	for {
@@ -147,7 +152,7 @@ func (q *Queue) dispatched(ctx context.Context) (map[string]bool, error) {
 		}
 		for _, row := range page.Jobs {
 			var args job
-			if json.Unmarshal(row.EncodedArgs, &args) == nil {
+			if json.Unmarshal(row.EncodedArgs, &args) == nil && time.Until(row.ScheduledAt) < maxClockSkew {
 				runs[args.Run] = true
 			}
 		}

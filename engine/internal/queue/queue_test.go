@@ -116,7 +116,8 @@ func TestSweepAddsOneJobARun(t *testing.T) {
 func TestScheduleNeverOverlapsAndCatchesUpOnce(t *testing.T) {
 	q := open(t)
 	yearly := []*resources.Schedule{{Name: "yearly", Agent: "a", Input: "go", Cron: "0 0 1 1 *", Timezone: "UTC"}}
-	clocks := []*clock{newClock(q), newClock(q), newClock(q)}
+	warn := func(err error) { t.Error(err) }
+	clocks := []*clock{newClock(q, warn), newClock(q, warn), newClock(q, warn)}
 	after := func(years, want int) (newest string) {
 		t.Helper()
 		var workers sync.WaitGroup
@@ -141,8 +142,8 @@ func TestScheduleNeverOverlapsAndCatchesUpOnce(t *testing.T) {
 	first := after(1, 1)
 	after(2, 1) // the first has not ended
 	check(t, complete(t.Context(), q, first))
-	clocks = []*clock{newClock(q), newClock(q)}
+	clocks = []*clock{newClock(q, warn), newClock(q, warn)}
 	after(0, 1) // no time has come since it ended
-	clocks = []*clock{newClock(q), newClock(q)}
+	clocks = []*clock{newClock(q, warn), newClock(q, warn)}
 	after(9, 2) // nine were missed
 }

@@ -19,9 +19,10 @@ func Due(run journal.Summary, asking bool) bool {
 	case run.Status.Final():
 		return false
 	case run.Status == journal.Waiting:
-		return run.Reason != journal.ReasonUncertain && !asking
+		return run.Reason != journal.ReasonUncertain && run.Reason != journal.ReasonQuestion && !asking
 	}
-	return run.Reason != journal.ReasonUnavailable || time.Since(run.UpdatedAt) >= modelRest
+	// A time that is still to come was stamped before the clock was set back.
+	return run.Reason != journal.ReasonUnavailable || time.Since(run.UpdatedAt).Abs() >= modelRest
 }
 
 // sweep dispatches the runs that are due and have neither an owner nor a job.
@@ -62,7 +63,10 @@ func (w *worker) sweep(ctx context.Context) (busy bool, err error) {
 	}
 	w.mu.Lock()
 	maps.DeleteFunc(w.left, func(run string, _ leaving) bool { _, ok := ended[run]; return ok })
-	busy = busy || len(active)+len(w.active) > 0
+	maps.Copy(active, w.active)
+	for run := range active {
+		busy = busy || !w.patient[run] || !asking[run]
+	}
 	w.mu.Unlock()
 	return busy, w.queue.Dispatch(ctx, due...)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -45,6 +46,8 @@ type Task struct {
 	// Stopping is closed when the run should stop at its next safe point.
 	// Advance's context ends a while later.
 	Stopping <-chan struct{}
+	// Drained reports whether the worker stops because only people could move its runs on.
+	Drained func() bool
 	// Waiting gives the run's place to another, while Advance goes on waiting for a person.
 	Waiting func()
 }
@@ -56,13 +59,16 @@ type worker struct {
 	// runs is the context of Advance, which outlasts that of Work by stopGrace.
 	runs     context.Context
 	stopping <-chan struct{}
+	drained  atomic.Bool
 	tasks    sync.WaitGroup
 	// idle hastens the next sweep.
 	idle chan struct{}
 
 	mu     sync.Mutex
 	active map[string]bool
-	left   map[string]leaving
+	// patient holds the active runs that have given up their place to wait for a person.
+	patient map[string]bool
+	left    map[string]leaving
 }
 
 type leaving struct {
@@ -79,7 +85,7 @@ func (q *Queue) Work(ctx context.Context, options Worker) (left map[string]error
 	defer abort()
 	w := &worker{
 		Worker: options, queue: q, runs: runs, stopping: ctx.Done(),
-		idle: make(chan struct{}, 1), active: map[string]bool{}, left: map[string]leaving{},
+		idle: make(chan struct{}, 1), active: map[string]bool{}, patient: map[string]bool{}, left: map[string]leaving{},
 	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(w.work))
@@ -115,7 +121,7 @@ func (q *Queue) Work(ctx context.Context, options Worker) (left map[string]error
 
 // watch starts scheduled runs and sweeps, until ctx ends or the queue is drained.
 func (w *worker) watch(ctx context.Context) {
-	clock := newClock(w.queue)
+	clock := newClock(w.queue, w.Warn)
 	var nextSweep time.Time
 	var reported string
 	for first := true; ; first = false {
@@ -127,6 +133,7 @@ func (w *worker) watch(ctx context.Context) {
 		if start := time.Now(); start.After(nextSweep) {
 			busy, sweepErr := w.sweep(ctx)
 			if err = errors.Join(err, sweepErr); w.Drain && !busy && err == nil {
+				w.drained.Store(true)
 				return
 			}
 			// Sweeps of a long backlog get at most a tenth of the time.
@@ -157,9 +164,15 @@ func (w *worker) work(_ context.Context, j *river.Job[job]) error {
 	}
 	free := make(chan struct{})
 	release := sync.OnceFunc(func() { close(free) })
+	waiting := func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.patient[run] = true
+		release()
+	}
 	go func() {
 		defer release()
-		w.end(run, w.Advance(w.runs, Task{Run: run, Stopping: w.stopping, Waiting: release}))
+		w.end(run, w.Advance(w.runs, Task{Run: run, Stopping: w.stopping, Drained: w.drained.Load, Waiting: waiting}))
 	}()
 	<-free
 	return nil
@@ -186,6 +199,7 @@ func (w *worker) end(run string, err error) {
 	w.mu.Lock()
 	before := w.left[run].why
 	delete(w.active, run)
+	delete(w.patient, run)
 	if delete(w.left, run); err != nil && !errors.Is(err, ErrRetry) {
 		w.left[run] = leaving{err, time.Now().Add(leaveFor)}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Mask stands in for a credential. It is unlike anything in users' own text,
@@ -20,8 +21,10 @@ const (
 	minLength = 7
 	// maxWord is the longest run of small letters that is taken for a word, such as "postgres".
 	maxWord = 8
-	// minHalved is the length from which half of a credential is unlike any other text.
+	// minHalved is the length from which each half of a random credential is masked too.
 	minHalved = 24
+	// minRandomRun is how many letters and digits in a row it takes to tell random text from a word.
+	minRandomRun = 12
 )
 
 // Plausible reports whether a value is worth masking when only its name suggests
@@ -37,95 +40,99 @@ func Plausible(value string) bool {
 // Set holds the credential values seen so far. The zero Set is ready, and
 // safe for concurrent use.
 type Set struct {
-	mu     sync.RWMutex
-	values []string // longest first, so that one inside another leaves no remainder
+	mu sync.RWMutex
+	// values are masked wherever they occur.
+	values []string
+	// pairs come from the credentials that have several lines.
+	pairs []linePair
 }
 
 // Add records a credential, also as it looks inside JSON and URLs.
+//
+// Output may hold only a part of it: it is cut, or shows a range of lines. So
+// each half and each line is recorded too, but only if it looks random. A part
+// that is made of words also occurs in ordinary text, which must stay as it is.
 func (s *Set) Add(value string) {
 	value = strings.TrimSpace(value)
-	if len(value) < minLength {
+	if len(value) < minLength || strings.Contains(Mask, value) {
 		return
 	}
 	quoted, _ := json.Marshal(value)
 	forms := []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value)}
-	// Output that is cut in the middle of a credential then keeps less than half of it.
-	if half := len(value) / 2; len(value) >= minHalved && !strings.ContainsAny(value, ": ") {
-		forms = append(forms, value[:half], value[half:])
+	lines := strings.Split(value, "\n")
+	for i := range lines {
+		lines[i] = strings.TrimSpace(lines[i])
+		for _, part := range append(halves(lines[i]), lines[i]) {
+			if looksRandom(part) {
+				forms = append(forms, part)
+			}
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, form := range forms {
-		if !slices.Contains(s.values, form) {
-			s.values = append(s.values, form)
+	s.values = appendNew(s.values, forms)
+	s.pairs = appendNew(s.pairs, pairsOf(lines))
+}
+
+func appendNew[T comparable](list, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
 		}
 	}
-	slices.SortFunc(s.values, func(a, b string) int { return len(b) - len(a) })
+	return list
+}
+
+// halves splits a long token. It leaves alone a URL or a phrase, whose halves need not be secret.
+func halves(token string) []string {
+	runes := []rune(token)
+	if len(runes) < minHalved || strings.ContainsAny(token, ": ") {
+		return nil
+	}
+	return []string{string(runes[:len(runes)/2]), string(runes[len(runes)/2:])}
+}
+
+// looksRandom reports whether text has a long run of letters and digits that is not spelled as words are.
+func looksRandom(text string) bool {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for run := range strings.FieldsFuncSeq(text, separates) {
+		var digits, capitals, small int
+		for _, r := range run {
+			switch {
+			case unicode.IsDigit(r):
+				digits++
+			case unicode.IsUpper(r):
+				capitals++
+			default:
+				small++
+			}
+		}
+		length := digits + capitals + small
+		mixesCase := small > 0 && 3*capitals >= length
+		if length >= minRandomRun && (digits > 0 || mixesCase) {
+			return true
+		}
+	}
+	return false
 }
 
 // AddEnviron records the variables whose names say that they are credentials.
 func (s *Set) AddEnviron(environ []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		endsIn := func(word string) bool { return strings.HasSuffix(strings.ToUpper(name), word) }
-		if slices.ContainsFunc([]string{"_KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD"}, endsIn) && Plausible(value) {
+		credential := endsInAny(name, "_KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD")
+		if credential && !NamesLookupKey(name) && Plausible(value) {
 			s.Add(value)
 		}
 	}
 }
 
-// Redact masks every credential in text.
-func (s *Set) Redact(text string) string {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for _, value := range s.values {
-		text = strings.ReplaceAll(text, value, Mask)
-	}
-	return text
+// NamesLookupKey reports whether a name ends in "key" in the sense of what something is found or sorted by.
+func NamesLookupKey(name string) bool {
+	return endsInAny(strings.ReplaceAll(name, "-", "_"), "CACHE_KEY", "SORT_KEY", "PARTITION_KEY", "FOREIGN_KEY")
 }
 
-// RedactJSON masks every credential in data. Where that breaks the syntax, the
-// result is the masked text as a JSON string.
-func (s *Set) RedactJSON(data json.RawMessage) json.RawMessage {
-	masked := s.Redact(string(data))
-	switch {
-	case masked == string(data):
-		return data
-	case json.Valid([]byte(masked)):
-		return json.RawMessage(masked)
-	}
-	quoted, _ := json.Marshal(masked)
-	return quoted
-}
-
-// Stream redacts text that arrives in pieces. write holds back what may be
-// the start of a credential, until the next piece or flush.
-func (s *Set) Stream(out func(string)) (write func(string), flush func()) {
-	var held string
-	emit := func(n int) {
-		if n > 0 {
-			out(held[:n])
-			held = held[n:]
-		}
-	}
-	write = func(piece string) {
-		held = s.Redact(held + piece)
-		emit(len(held) - s.unfinished(held))
-	}
-	return write, func() { emit(len(held)) }
-}
-
-// unfinished returns the length of the longest end of text that begins a credential.
-func (s *Set) unfinished(text string) int {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	longest := 0
-	for _, value := range s.values {
-		for n := min(len(value)-1, len(text)); n > longest; n-- {
-			if strings.HasSuffix(text, value[:n]) {
-				longest = n
-			}
-		}
-	}
-	return longest
+func endsInAny(name string, endings ...string) bool {
+	name = strings.ToUpper(name)
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }

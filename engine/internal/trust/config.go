@@ -8,30 +8,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agt/agt/engine/internal/digest"
+	"github.com/agt/agt/engine/internal/models/provider"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
 
-// Endpoint is a provider's default address and standard key variable.
-type Endpoint struct{ URL, KeyEnv string }
-
-// StandardEndpoint returns the zero Endpoint for a provider that agt does not reach itself.
-func StandardEndpoint(provider string) Endpoint {
-	switch provider {
-	case "openai":
-		return Endpoint{"https://api.openai.com/v1", "OPENAI_API_KEY"}
-	case "anthropic":
-		return Endpoint{"https://api.anthropic.com", "ANTHROPIC_API_KEY"}
-	case "ollama":
-		return Endpoint{URL: "http://127.0.0.1:11434"}
-	}
-	return Endpoint{}
-}
-
-// unusual describes a use of a provider that is not at its default address or
-// on loopback, with no key or its standard one.
-func unusual(what, provider, baseURL, keyEnv string) []string {
-	standard := StandardEndpoint(provider)
+// unusual describes a use of a provider, unless the use is an ordinary one: at the default address or
+// on loopback, with no key or with the standard one.
+func unusual(what, name, baseURL, keyEnv string) []string {
+	standard := provider.Named(name)
 	address, err := url.Parse(baseURL)
 	usualPlace := baseURL == "" || strings.TrimSuffix(baseURL, "/") == standard.URL || (err == nil && isLoopback(address.Hostname()))
 	if usualPlace && (keyEnv == "" || keyEnv == standard.KeyEnv) {
@@ -40,7 +26,7 @@ func unusual(what, provider, baseURL, keyEnv string) []string {
 	if keyEnv != "" {
 		what += " and $" + keyEnv
 	}
-	return []string{"sends " + what + " to " + cmp.Or(baseURL, standard.URL, "provider "+provider)}
+	return []string{"sends " + what + " to " + cmp.Or(baseURL, standard.URL, "provider "+name)}
 }
 
 func isLoopback(host string) bool {
@@ -48,16 +34,10 @@ func isLoopback(host string) bool {
 	return host == "localhost" || (err == nil && ip.IsLoopback())
 }
 
-// Model is needed to call the model.
-func Model(alias string, m *resources.Model) *Item {
-	what := unusual("conversations", m.Provider, m.BaseURL, m.APIKeyEnv)
-	return newItem("model/"+alias, m.Origin.Layer, m.Origin.At(), what, m.Provider, m.BaseURL, m.APIKeyEnv)
-}
-
 // Embedding is needed to call the embedding provider.
 func Embedding(s *layering.Snapshot) *Item {
 	e := s.Config.Embedding
-	if e.Provider == "disabled" {
+	if e.Provider == "disabled" || e.Provider == "local" {
 		return nil
 	}
 	layer, at := setBy(s, "embedding", "base_url", "api_key_env", "provider")
@@ -93,35 +73,51 @@ func Listener(s *layering.Snapshot) *Item {
 	return newItem("config/server", layer, at, what, listener.Bind, listener.TokenEnv)
 }
 
-// setBy finds the first of a table's keys that the project layer sets.
+// setBy finds the first of a table's keys that a layer above the global one sets.
+// If there is none, the values are the host's or the defaults, and count as global.
 func setBy(s *layering.Snapshot, table string, keys ...string) (resources.Layer, resources.Position) {
 	for _, key := range keys {
-		if layer, at := s.Config.At(table, key); layer == resources.LayerProject {
+		if layer, at := s.Config.At(table, key); layer != "" && layer != resources.LayerGlobal {
 			return layer, at
 		}
 	}
-	return "", resources.Position{}
+	return resources.LayerGlobal, resources.Position{}
 }
 
-// Source is needed to index a source that [IsInside] rejects, and for the
+// Source is needed to index a source that [IsOrdinary] rejects, and for the
 // symbolic links of any other to lead out of the project.
 func Source(s *layering.Snapshot, name string) *Item {
 	c := s.Config.Connectors[name]
+	switch c.Type {
+	case "s3":
+		what := []string{"reads and indexes " + c.Address() + ", with your AWS credentials"}
+		return newItem("source/"+name, c.Origin.Layer, c.Origin.At(), what, c.Bucket, c.Folder(), c.Region, c.EndpointURL)
+	case "script":
+		return privilegedScript("source/"+name, c.Origin, c.Script, c.AllowHosts, c.AllowEnv)
+	}
 	root := c.Root
 	var what []string
 	if c.Type == "git" {
 		what = append(what, "fetches and indexes "+c.URL)
-	} else if root = realPath(s.Project.Abs(c.Root)); !IsInside(s, c) {
+	} else if root = realPath(s.Project.Abs(c.Root)); !isInside(s, c) {
 		what = append(what, "indexes "+root+", outside the project")
 	}
 	if c.FollowSymlinks {
 		what = append(what, "follows symbolic links, also out of the project")
 	}
-	return newItem("source/"+name, c.Origin.Layer, c.Origin.At(), what, c.URL, root, c.FollowSymlinks)
+	if !c.RespectGitignore {
+		what = append(what, "indexes files that git ignores, such as .env")
+	}
+	covered := withAdded([]any{c.URL, root, c.FollowSymlinks}, digest.Fields{"ignored_files": !c.RespectGitignore})
+	return newItem("source/"+name, c.Origin.Layer, c.Origin.At(), what, covered...)
 }
 
-// IsInside reports whether a connector reads a folder of the project.
-func IsInside(s *layering.Snapshot, c *resources.Connector) bool {
+// IsOrdinary reports whether a connector reads a folder of the project, less what git ignores.
+func IsOrdinary(s *layering.Snapshot, c *resources.Connector) bool {
+	return c.RespectGitignore && isInside(s, c)
+}
+
+func isInside(s *layering.Snapshot, c *resources.Connector) bool {
 	_, ok := within(s.Project.Root, realPath(s.Project.Abs(c.Root)))
 	return ok && c.Type == "filesystem"
 }

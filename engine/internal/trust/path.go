@@ -3,12 +3,15 @@ package trust
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agt/agt/engine/internal/program"
 )
 
 // maxLinks ends a loop of symbolic links.
@@ -57,6 +60,20 @@ func hashFiles(root string, paths []string) (hashes map[string]string, what []st
 		what = []string{"with the project's " + strings.Join(slices.Sorted(maps.Keys(hashes)), ", ") + " as it is now"}
 	}
 	return hashes, what
+}
+
+// Hashes returns those of the paths that are files below root, by their names from there.
+func Hashes(root string, paths []string) map[string]string {
+	hashes, _ := hashFiles(root, paths)
+	return hashes
+}
+
+// Programs hashes the project's files that the command in a call's arguments names.
+func Programs(root string, arguments map[string]json.RawMessage) map[string]string {
+	command := program.CommandOf(arguments, root)
+	// The program's ".." is the parent of the real folder, not of a link to it.
+	command.Dir = realPath(command.Dir)
+	return Hashes(root, command.Paths(root))
 }
 
 // hashFile reports false for anything but a readable regular file.

@@ -1,11 +1,13 @@
 package trust
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/agt/agt/engine/internal/digest"
 	"github.com/agt/agt/engine/internal/policy"
 	"github.com/agt/agt/engine/internal/program"
 	"github.com/agt/agt/layering"
@@ -14,14 +16,18 @@ import (
 
 // ScriptTool is needed to evaluate a privileged Lua tool.
 func ScriptTool(t *resources.ScriptTool) *Item {
-	what := []string{"runs the Lua script " + t.Script.File}
-	if len(t.AllowHosts) > 0 {
-		what = append(what, "reaches "+strings.Join(t.AllowHosts, ", "))
+	return privilegedScript("tool/"+t.Name, t.Origin, &t.Script, t.AllowHosts, t.AllowEnv)
+}
+
+func privilegedScript(id string, table resources.Origin, script *resources.Script, hosts, env []string) *Item {
+	what := []string{"runs the Lua script " + cmp.Or(script.File, script.Path)}
+	if len(hosts) > 0 {
+		what = append(what, "reaches "+strings.Join(hosts, ", "))
 	}
-	if names := append(variables(string(t.Script.Config)), t.AllowEnv...); len(names) > 0 {
+	if names := append(variables(string(script.Config)), env...); len(names) > 0 {
 		what = append(what, "reads $"+strings.Join(names, ", $"))
 	}
-	return newItem("tool/"+t.Name, t.Origin.Layer, t.Origin.At(), what, t.Script.Source, t.Script.Config, t.AllowHosts, t.AllowEnv)
+	return newItem(id, table.Layer, table.At(), what, script.Source, script.Config, hosts, env)
 }
 
 // Profile is needed to expand the variables in a profile's settings, and for
@@ -39,14 +45,17 @@ func Profile(s *layering.Snapshot, p *resources.Profile) *Item {
 		t, ok := s.Tool(name)
 		return !ok || policy.ReadOnly(t.Needs)
 	})
+	sandbox := sharedSandbox(s, nil, p.Tools)
+	what = append(what, describeSandbox(sandbox)...)
 	if len(tools) > 0 {
 		what = append(what, "gets what your policy grants, for "+strings.Join(tools, ", "))
 	}
-	return newItem("profile/"+p.Name, p.Origin.Layer, p.Origin.At(), what, append(covered, tools)...)
+	covered = withAdded(append(covered, tools), digest.Fields{"sandbox": sandbox})
+	return newItem("profile/"+p.Name, p.Origin.Layer, p.Origin.At(), what, covered...)
 }
 
-// Agent is needed to run a Codex agent, and for the grants of host policy to reach any other.
-func Agent(a *resources.Agent) *Item {
+// Agent is needed to run a Codex agent or one with a shell or a memory, and for the grants of host policy to reach any other.
+func Agent(s *layering.Snapshot, a *resources.Agent) *Item {
 	allow, ask := slices.Sorted(slices.Values(a.Permissions.Allow)), slices.Sorted(slices.Values(a.Permissions.RequireApproval))
 	var what []string
 	if a.Harness != "" {
@@ -55,12 +64,42 @@ func Agent(a *resources.Agent) *Item {
 	if beyond := beyondReading(slices.Concat(allow, ask)); beyond != "" {
 		what = append(what, "gets what your policy grants, for "+beyond)
 	}
-	return newItem("agent/"+a.Name, a.Origin.Layer, a.Origin.At("agent", "name"), what,
-		a.Harness, allow, ask, slices.Sorted(slices.Values(a.Tools)), slices.Sorted(slices.Values(a.MCPs)))
+	if delegates := a.Delegates(); len(delegates) > 0 {
+		what = append(what, "delegates to "+strings.Join(delegates, ", "))
+	}
+	if memory := a.Remembers(); memory != nil {
+		what = append(what, "has a memory that "+memory.String())
+	}
+	sandbox := cmp.Or(a.Sandbox, sharedSandbox(s, a, a.Tools))
+	what = append(what, describeSandbox(sandbox)...)
+	covered := []any{a.Harness, allow, ask, slices.Sorted(slices.Values(a.Tools)), slices.Sorted(slices.Values(a.MCPs))}
+	covered = withAdded(covered, digest.Fields{
+		"delegation": slices.Sorted(slices.Values(a.Delegates())),
+		"memory":     a.Remembers(),
+		"sandbox":    sandbox,
+	})
+	return newItem("agent/"+a.Name, a.Origin.Layer, a.Origin.At("agent", "name"), what, covered...)
 }
 
-// Binding is needed for the grants of host policy to reach a binding, and for
-// a file reader to read the git-ignored files that it names.
+// sharedSandbox returns the sandbox of those of a subject's tools that have none of their own, or nil.
+func sharedSandbox(s *layering.Snapshot, agent *resources.Agent, tools []string) *resources.Sandbox {
+	for _, name := range tools {
+		if t, _ := s.ToolOf(agent, name); t.Sandbox != nil && !t.HasOwnSandbox() {
+			return t.Sandbox
+		}
+	}
+	return nil
+}
+
+func describeSandbox(sandbox *resources.Sandbox) []string {
+	if sandbox == nil {
+		return nil
+	}
+	return []string{"runs commands in a sandbox that " + sandbox.String()}
+}
+
+// Binding is needed for the grants of host policy to reach a binding, for it to run commands
+// in a sandbox, and for a file reader to read the git-ignored files that it names.
 func Binding(s *layering.Snapshot, name string) *Item {
 	t, _ := s.Tool(name)
 	b := t.Binding
@@ -71,7 +110,7 @@ func Binding(s *layering.Snapshot, name string) *Item {
 	if beyond := beyondReading(t.Needs); beyond != "" {
 		what = append(what, fmt.Sprintf("gets what your policy grants, for %s through %s", beyond, b.Implementation))
 	}
-	if strings.HasPrefix(b.Implementation, "builtin.scoped_file_") {
+	if t.Traits.UsesFiles() {
 		named := slices.Clone(b.Restrictions.Paths)
 		for _, value := range [][]byte{b.Config, b.Fixed["path"]} {
 			if value != nil {
@@ -82,18 +121,35 @@ func Binding(s *layering.Snapshot, name string) *Item {
 			what = append(what, "reaches the files it names even if git ignores them: "+strings.Join(named, ", "))
 		}
 	}
-	files, described := hashFiles(s.Project.Root, program.OfBinding(b, s.Project.Root))
-	return newItem("tool/"+name, b.Origin.Layer, b.Origin.At("tool", "name"), append(what, described...),
-		b.Implementation, b.Config, b.Fixed, b.Restrictions.Paths, files)
+	files, described := hashFiles(s.Project.Root, program.OfTool(t, s.Project.Root))
+	what = slices.Concat(what, describeSandbox(t.Sandbox), described)
+	covered := withAdded([]any{b.Implementation, b.Config, b.Fixed, b.Restrictions.Paths, files}, digest.Fields{"sandbox": b.Sandbox})
+	return newItem("tool/"+name, b.Origin.Layer, b.Origin.At("tool", "name"), what, covered...)
 }
 
-// Schedule is needed for a worker to start the schedule's runs.
-func Schedule(s *resources.Schedule) *Item {
-	if !s.Enabled {
-		return nil
+// Schedule is needed to start the schedule's runs, and its on_failure command.
+func Schedule(snapshot *layering.Snapshot, s *resources.Schedule) *Item {
+	var what []string
+	if s.Enabled {
+		what = []string{fmt.Sprintf("runs agent %s at %q (%s) with input %q", s.Agent, s.Cron, s.Timezone, s.Input)}
 	}
-	what := []string{fmt.Sprintf("runs agent %s at %q (%s) with input %q", s.Agent, s.Cron, s.Timezone, s.Input)}
-	return newItem("schedule/"+s.Name, s.Origin.Layer, s.Origin.At("schedule", "name"), what, s.Agent, s.Input, s.Cron, s.Timezone)
+	if s.Enabled && s.Worktree {
+		what[0] += ", on a new branch each time"
+	}
+	var files map[string]string
+	if len(s.OnFailureArgv()) > 0 {
+		var described []string
+		files, described = hashFiles(snapshot.Project.Root, program.OfSchedule(s, snapshot.Project.Root))
+		what = append(what, "runs "+s.OnFailureLine()+" when a run fails")
+		what = append(what, described...)
+	}
+	covered := withAdded([]any{s.Agent, s.Input, s.Cron, s.Timezone}, digest.Fields{
+		"worktree":   s.Worktree,
+		"disabled":   !s.Enabled,
+		"on_failure": s.OnFailureArgv(),
+		"files":      files,
+	})
+	return newItem("schedule/"+s.Name, s.Origin.Layer, s.Origin.At("schedule", "name"), what, covered...)
 }
 
 func beyondReading(capabilities []resources.Capability) string {

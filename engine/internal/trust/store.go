@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/agt/agt/engine/internal/digest"
+	"github.com/agt/agt/engine/internal/reread"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
@@ -28,12 +29,14 @@ const (
 type Store struct {
 	path    string
 	project string
+	last    *reread.Last[loaded]
 }
 
 // NewStore returns the project's store. It creates nothing.
 func NewStore(p layering.Project) Store {
 	root := realPath(p.Root)
-	return Store{path: filepath.Join(p.GlobalDir, "trust", digest.Of(root)[:24]+".json"), project: root}
+	path := filepath.Join(p.GlobalDir, "trust", digest.Of(root)[:24]+".json")
+	return Store{path: path, project: root, last: new(reread.Last[loaded])}
 }
 
 // Path returns the file, which may not exist.
@@ -54,14 +57,15 @@ func (gs Grants) Cover(item *Item) bool {
 	return item == nil || slices.ContainsFunc(gs, func(g Grant) bool { return g.ID == item.ID && g.Digest == item.Digest })
 }
 
-// Missing returns the items that are not covered, each once.
+// Missing returns the items that are not covered, each once. They are copies, since runs that work side by side share items.
 func (gs Grants) Missing(items []*Item) []*Item {
 	missing, seen := []*Item{}, map[string]bool{}
 	for _, item := range items {
 		if !gs.Cover(item) && !seen[item.ID] {
 			seen[item.ID] = true
-			item.Changed = slices.ContainsFunc(gs, func(g Grant) bool { return g.ID == item.ID })
-			missing = append(missing, item)
+			marked := *item
+			marked.Changed = slices.ContainsFunc(gs, func(g Grant) bool { return g.ID == item.ID })
+			missing = append(missing, &marked)
 		}
 	}
 	return missing
@@ -73,27 +77,35 @@ type file struct {
 	Grants  Grants `json:"grants"`
 }
 
-// Load returns the grants.
+// Load returns the grants, which the caller must not change.
 func (s Store) Load() (Grants, error) {
 	data, err := os.ReadFile(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var stored file
+	stored := loaded{err: err}
 	if err == nil {
-		err = json.Unmarshal(data, &stored)
+		stored = s.last.Parse(data, parse)
 	}
+	if stored.err != nil {
+		return nil, resources.CodeInvalid.Errorf("cannot read what is trusted from %s: %v", s.path, stored.err).
+			WithHint("delete the file and run `agt trust` again")
+	}
+	return stored.grants, nil
+}
+
+type loaded struct {
+	grants Grants
+	err    error
+}
+
+func parse(data []byte) loaded {
+	var stored file
+	err := json.Unmarshal(data, &stored)
 	if err == nil && stored.Version > formatVersion {
 		err = errors.New("a newer agt wrote it")
 	}
-	if err != nil {
-		return nil, &resources.Error{
-			Code:    "invalid",
-			Message: fmt.Sprintf("cannot read what is trusted from %s: %v", s.path, err),
-			Hint:    "delete the file and run `agt trust` again",
-		}
-	}
-	return stored.Grants, nil
+	return loaded{stored.Grants, err}
 }
 
 // Add trusts the items as they are, beside their earlier versions.
@@ -133,7 +145,7 @@ func (s Store) update(ctx context.Context, change func(Grants) Grants) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(file{Version: formatVersion, Project: s.project, Grants: change(grants)}, "", "  ")
+	data, err := json.MarshalIndent(file{Version: formatVersion, Project: s.project, Grants: change(slices.Clone(grants))}, "", "  ")
 	if err != nil {
 		return err
 	}

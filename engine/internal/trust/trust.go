@@ -26,10 +26,13 @@ type Item struct {
 	Digest string `json:"digest"`
 }
 
-// newItem trusts all that comes from outside the project layer. covered is
-// what matters to execution: a change of it takes the trust away.
+// newItem returns nil for what the global layer defines, since the host wrote
+// that. Every other layer needs trust, whatever layers there come to be.
+//
+// covered lists what matters to execution: a change of it takes the trust away.
+// Digests are stored, so a released list must stay as it is. See [withAdded].
 func newItem(id string, layer resources.Layer, at resources.Position, what []string, covered ...any) *Item {
-	if layer != resources.LayerProject || len(what) == 0 {
+	if layer == resources.LayerGlobal || len(what) == 0 {
 		return nil
 	}
 	for i, phrase := range what {
@@ -38,17 +41,27 @@ func newItem(id string, layer resources.Layer, at resources.Position, what []str
 	return &Item{ID: id, What: what, File: at.File, Line: at.Line, Digest: digest.Of(covered...)}
 }
 
+// withAdded extends the list that the first release covered by the keys that came
+// later. Trust that a release stored still holds for a resource that sets none of them.
+func withAdded(released []any, added digest.Fields) []any {
+	if added.IsEmpty() {
+		return released
+	}
+	return append(released, added)
+}
+
 // All returns everything in the snapshot that needs trust.
 func All(s *layering.Snapshot) []*Item {
 	items := []*Item{Database(s), Embedding(s), Listener(s)}
-	items = appendEach(items, s.Config.Models, Model)
+	items = appendEach(items, s.Config.Models, func(alias string, _ *resources.Model) *Item { return Model(s, alias) })
 	items = appendEach(items, s.Config.Connectors, func(name string, _ *resources.Connector) *Item { return Source(s, name) })
 	items = appendEach(items, s.Servers, func(_ string, server *resources.Server) *Item { return Server(s, server) })
 	items = appendEach(items, s.ScriptTools, func(_ string, t *resources.ScriptTool) *Item { return ScriptTool(t) })
 	items = appendEach(items, s.Bindings, func(name string, _ *resources.Binding) *Item { return Binding(s, name) })
-	items = appendEach(items, s.Agents, func(_ string, a *resources.Agent) *Item { return Agent(a) })
+	items = appendEach(items, s.Agents, func(_ string, a *resources.Agent) *Item { return Agent(s, a) })
 	items = appendEach(items, s.Profiles, func(_ string, p *resources.Profile) *Item { return Profile(s, p) })
-	items = appendEach(items, s.Schedules, func(_ string, schedule *resources.Schedule) *Item { return Schedule(schedule) })
+	items = appendEach(items, s.Schedules, func(_ string, schedule *resources.Schedule) *Item { return Schedule(s, schedule) })
+	items = appendEach(items, s.Layers, Layer)
 	return slices.DeleteFunc(items, func(item *Item) bool { return item == nil })
 }
 

@@ -1,0 +1,70 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/agt/agt/engine/internal/journal"
+	"github.com/agt/agt/engine/internal/worktree"
+)
+
+// rootOf returns the folder whose files a run works on.
+func (h *Host) rootOf(state *journal.State) string {
+	if state.Branch == "" {
+		return h.Worktrees.Project.Root
+	}
+	return h.Worktrees.Checkout(state.Branch).Root
+}
+
+// enter returns the host for a run. For one that has a branch, it opens the
+// checkout, and the host's tools work there. Resources, trust and the journal stay the project's.
+func (h *Host) enter(ctx context.Context, state *journal.State) (*Host, *worktree.Checkout, error) {
+	if state.Branch == "" {
+		return h, nil, nil
+	}
+	checkout := h.Worktrees.Checkout(state.Branch)
+	if err := checkout.Open(ctx); err != nil {
+		return nil, nil, err
+	}
+	moved := *h
+	moved.Tools = h.Tools.In(checkout.Root)
+	return &moved, checkout, nil
+}
+
+// commit puts a run's work on its branch. checkout may be nil.
+func (h *Host) commit(ctx context.Context, checkout *worktree.Checkout, message string) error {
+	if checkout == nil {
+		return nil
+	}
+	if err := checkout.Commit(context.WithoutCancel(ctx), message); err != nil {
+		return fmt.Errorf("the work in %s was not committed: %w", checkout.Root, err)
+	}
+	return nil
+}
+
+func commitMessage(state *journal.State) string {
+	const longestSubject = 72
+	subject, _, _ := strings.Cut(strings.TrimSpace(state.Input), "\n")
+	subject = strings.ReplaceAll(subject, "\x00", "")
+	return fmt.Sprintf("%.*s\n\nAgent: %s\nRun: %s", longestSubject, subject, state.Agent, state.ID)
+}
+
+// leaveCheckout closes the attempt's checkout, and deletes it if nothing in it is worth keeping.
+func (a *attempt) leaveCheckout() {
+	ctx := context.Background()
+	var err error
+	switch state := a.state; {
+	case a.checkout == nil:
+	case a.checkout.New && state.Pin == nil:
+		err = a.checkout.Discard(ctx)
+	case a.committed && state.Status.Final() && state.Files == (journal.FileCounts{}) && !state.Continues() && a.spec.Servers == nil:
+		// A schedule that finds nothing to do must not fill the disk.
+		err = a.checkout.Remove(ctx)
+	default:
+		a.checkout.Close(ctx)
+	}
+	if err != nil {
+		a.host.Warn("the run's checkout was not deleted: " + err.Error())
+	}
+}

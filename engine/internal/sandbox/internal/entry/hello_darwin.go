@@ -1,0 +1,8 @@
+package entry
+
+import "syscall"
+
+func sendHello() error {
+	_, err := syscall.Write(ControlFD, []byte{0})
+	return err
+}

@@ -1,0 +1,2 @@
+tool = { name = "hello", description = "Greets", parameters = {} }
+function tool.execute() return "hello" end
