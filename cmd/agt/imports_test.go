@@ -19,24 +19,32 @@ func levels() [][]string {
 		return paths
 	}
 	return [][]string{
-		{"internal/gitignore"},
+		{"layering/gitdir", "layering/atomicfile", "layering/child"},
+		{"layering/gitignore"},
 		{"resources", "index"},
 		{"layering"},
 		{"layering/history", "layering/watch"},
 		{"engine/model"},
 		{"engine/tool", "engine/profile", "engine/enginetest"},
-		internal("engine", "plainjson"),
-		internal("engine", "digest secret proc program policy wire"),
-		internal("engine", "trust authority journal"),
-		internal("engine", "manage"),
+		internal("engine", "models/provider plainjson problem grep kept stems subpath excerpt"),
+		internal("engine", "digest reread secret proc program policy models/wire"),
+		internal("engine", "trust authority subprocess sandbox journal recording safegit s3"),
+		internal("engine", "documents"),
+		internal("engine", "manage layers knowledge changes worktree tracing"),
 		// The adapters share a level, so that none imports another.
-		internal("engine", "openai anthropic ollama extractive builtin mcpclient lua codex"),
+		slices.Concat(
+			internal("engine", "models/openai models/anthropic models/ollama models/extractive models/model2vec"),
+			internal("engine", "tools/builtin mcpclient tools/lua harness/codex"),
+		),
 		internal("engine", "gate"),
-		internal("engine", "loop"),
-		internal("engine", "queue harness"),
+		internal("engine", "loop memory"),
+		internal("engine", "queue harness models toolset"),
+		internal("engine", "run servers"),
+		internal("engine", "suite"),
 		{"engine"},
 		internal("cmd", "render clients web"),
-		internal("cmd", "server console"),
+		internal("cmd", "terminal"),
+		internal("cmd", "acp server console"),
 		{"cmd/cli"},
 		{"cmd/agt", "examples/host"},
 	}
@@ -44,7 +52,7 @@ func levels() [][]string {
 
 // levelOf returns a package's level and the listed package that it belongs to.
 func levelOf(path string) (int, string) {
-	for _, candidate := range []string{path, strings.Split(path, "/internal/")[0]} {
+	for _, candidate := range []string{path, path[:max(0, strings.LastIndex(path, "/internal/"))]} {
 		level := slices.IndexFunc(levels(), func(level []string) bool { return slices.Contains(level, candidate) })
 		if level >= 0 && (candidate == path || candidate != "engine") {
 			return level, candidate

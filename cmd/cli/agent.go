@@ -12,27 +12,32 @@ import (
 )
 
 type agentCmd struct {
+	Chat     agentChatCmd     `cmd:"" group:"Run" help:"Talk with an agent. Off a terminal, each line of stdin is one message." example:"agt agent chat coder" example:"agt agent chat coder --continue last"`
+	Run      agentRunCmd      `cmd:"" group:"Run" help:"Give an agent one task, and print its answer." example:"agt agent run project-researcher 'How do we release?'" example:"git diff | agt agent run reviewer 'Review this change.' --stdin"`
+	Continue agentContinueCmd `cmd:"" group:"Run" help:"Send a follow-up to a run, or answer its question." example:"agt agent continue last 'Now add a test for it.'"`
+	Enqueue  agentEnqueueCmd  `cmd:"" group:"Run" help:"Queue a run for a worker." example:"agt agent enqueue triage 'Label issue 1234.' --key issue-1234"`
+
+	History agentHistoryCmd `cmd:"" group:"Look back" help:"List runs, newest first." example:"agt agent history --limit 5" example:"agt agent history --status failed --search deploy"`
+	Inspect agentInspectCmd `cmd:"" group:"Look back" help:"Show a run as a timeline." example:"agt agent inspect last"`
+	Diff    agentDiffCmd    `cmd:"" group:"Look back" help:"Show what a run changed in the project." example:"agt agent diff last"`
+	Undo    agentUndoCmd    `cmd:"" group:"Look back" help:"Take back what a run changed in the project." example:"agt agent undo last" example:"agt agent undo 3f2a src/main.go --force"`
+	Record  agentRecordCmd  `cmd:"" group:"Look back" help:"Make a test from a run." example:"agt agent record last rejects-injection"`
+	Prune   agentPruneCmd   `cmd:"" group:"Look back" help:"Delete old runs, and the copies kept to undo them." example:"agt agent prune --before 30d"`
+
+	Create   agentCreateCmd   `cmd:"" group:"Define" help:"Write a new agent, from a template or from flags." example:"agt agent create coder --template coder" example:"agt agent create reviewer --prompt-file review.md --tool project.search,git.diff"`
 	List     agentListCmd     `cmd:"" group:"Define" help:"List agents and profiles." example:"agt agent list"`
 	Show     agentShowCmd     `cmd:"" group:"Define" help:"Show an agent or profile, with each tool's decision and the rule behind it." example:"agt agent show project-researcher"`
+	Update   agentUpdateCmd   `cmd:"" group:"Define" help:"Change an agent, keeping its file's comments and layout." example:"agt agent update researcher --add-mcp files"`
+	Delete   agentDeleteCmd   `cmd:"" group:"Define" help:"Move an agent or profile to the trash." example:"agt agent delete reviewer"`
 	Validate agentValidateCmd `cmd:"" group:"Define" help:"Check agents and profiles, starting nothing." example:"agt agent validate"`
 	Import   agentImportCmd   `cmd:"" group:"Define" help:"Convert Claude Code subagents to agents." example:"agt agent import .claude/agents"`
 
-	Create agentCreateCmd `cmd:"" group:"Define" help:"Write a new agent." example:"agt agent create reviewer --prompt-file review.md --tool project.search,git.diff"`
-	Update agentUpdateCmd `cmd:"" group:"Define" help:"Change an agent, keeping its file's comments and layout." example:"agt agent update researcher --add-mcp files"`
-	Delete agentDeleteCmd `cmd:"" group:"Define" help:"Move an agent or profile to the trash." example:"agt agent delete reviewer"`
+	Resume  agentResumeCmd  `cmd:"" group:"Recover a run" help:"Go on with an interrupted or waiting run." example:"agt agent resume last"`
+	Resolve agentResolveCmd `cmd:"" group:"Recover a run" help:"Say what became of an uncertain call." example:"agt agent resolve 3f2a --call call_4 --outcome done"`
+	Cancel  agentCancelCmd  `cmd:"" group:"Recover a run" help:"End a run for good." example:"agt agent cancel 3f2a"`
 
-	Init agentInitCmd `cmd:"" group:"Define" help:"Write a new Lua profile." example:"agt agent init sre-helper"`
-	Test agentTestCmd `cmd:"" group:"Define" help:"Print the prompt that a client would get, calling no model." example:"agt agent test incident-responder --arg service=payments"`
-
-	Run     agentRunCmd     `cmd:"" group:"Run" help:"Run an agent." example:"agt agent run project-researcher 'How do we release?'" example:"git diff | agt agent run reviewer 'Review this change.' --stdin"`
-	Enqueue agentEnqueueCmd `cmd:"" group:"Run" help:"Queue a run for a worker." example:"agt agent enqueue triage 'Label issue 1234.' --key issue-1234"`
-	Resume  agentResumeCmd  `cmd:"" group:"Run" help:"Go on with an interrupted or waiting run." example:"agt agent resume 3f2a"`
-	Resolve agentResolveCmd `cmd:"" group:"Run" help:"Say what became of an uncertain call." example:"agt agent resolve 3f2a --call call_4 --outcome done"`
-	Cancel  agentCancelCmd  `cmd:"" group:"Run" help:"End a run for good." example:"agt agent cancel 3f2a"`
-
-	History agentHistoryCmd `cmd:"" group:"Look back" help:"List runs, newest first." example:"agt agent history --limit 5"`
-	Inspect agentInspectCmd `cmd:"" group:"Look back" help:"Show a run as a timeline." example:"agt agent inspect 3f2a"`
-	Prune   agentPruneCmd   `cmd:"" group:"Look back" help:"Delete old runs from the journal." example:"agt agent prune --before 30d"`
+	Init agentInitCmd `cmd:"" group:"Profiles for other clients" help:"Write a new Lua profile." example:"agt agent init sre-helper"`
+	Test agentTestCmd `cmd:"" group:"Profiles for other clients" help:"Print the prompt that a client would get, calling no model." example:"agt agent test incident-responder --arg service=payments"`
 }
 
 type agentValidateCmd struct {
@@ -56,15 +61,19 @@ type listedAgent struct {
 	Source string `json:"source"`
 }
 
+// listAgents returns the agents and profiles that files define, and then the profiles of the Go host.
 func listAgents(a *app, snapshot *layering.Snapshot) []listedAgent {
 	agents := []listedAgent{}
 	for _, entry := range entriesOf(snapshot, resources.KindAgent, resources.KindProfile) {
 		listed := listedAgent{Entry: entry, Source: "toml", Tools: []string{}}
 		if agent := snapshot.Agents[entry.Name]; agent != nil {
-			listed.Description, listed.Model, listed.MCPs = agent.Description, cmp.Or(agent.Harness, agent.Model), agent.MCPs
-			listed.Tools = append(listed.Tools, agent.Tools...)
+			listed.Description = agent.Description
+			listed.Model = cmp.Or(agent.Harness, agent.Model)
+			listed.MCPs = agent.MCPs
+			listed.Tools = append(listed.Tools, snapshot.ToolNames(agent)...)
 		} else if profile := snapshot.Profiles[entry.Name]; profile != nil {
-			listed.Description, listed.Tools = profile.Description, append(listed.Tools, profile.Tools...)
+			listed.Description = profile.Description
+			listed.Tools = append(listed.Tools, profile.Tools...)
 			if profile.Script != nil {
 				listed.Source = "lua"
 			}
@@ -73,7 +82,8 @@ func listAgents(a *app, snapshot *layering.Snapshot) []listedAgent {
 	}
 	for _, profile := range a.options.Profiles {
 		entry := layering.Entry{ID: resources.ID{Kind: resources.KindProfile, Name: profile.Name}, Valid: true}
-		agents = append(agents, listedAgent{Entry: entry, Description: profile.Description, Tools: append([]string{}, profile.Tools...), Source: "go"})
+		tools := append([]string{}, profile.Tools...)
+		agents = append(agents, listedAgent{Entry: entry, Description: profile.Description, Tools: tools, Source: "go"})
 	}
 	return agents
 }
@@ -91,17 +101,10 @@ func (agentListCmd) Run(a *app, e *engine.Engine) error {
 				tools = append(tools, "mcp."+ref+".*")
 			}
 			table.Row(p.Bold(agent.Name), agent.Kind, describe(p, agent.Entry, agent.Description),
-				p.Dim("(tools: "+cmp.Or(strings.Join(tools, ", "), "none")+")"), p.Dim("["+agent.Source+"]"), globalMark(p, agent.Entry))
+				p.Dim("(tools: "+cmp.Or(strings.Join(tools, ", "), "none")+")"), p.Dim("["+agent.Source+"]"), layerMark(p, agent.Entry))
 		}
 		table.Flush()
 	})
-}
-
-func globalMark(p *render.Printer, entry layering.Entry) render.Text {
-	if entry.Layer != resources.LayerGlobal {
-		return ""
-	}
-	return p.Dim("global")
 }
 
 type agentShowCmd struct {
@@ -121,13 +124,23 @@ func (c agentShowCmd) Run(a *app, e *engine.Engine) error {
 		}
 	}
 	var resource any = listed
-	prompt, details := "", func(func(label, value string)) {}
+	var prompt string
+	details := func(addRow) {}
 	if agent := snapshot.Agents[c.Name]; agent != nil {
-		resource, prompt, details = agent, agent.Prompt.System, agentDetails(snapshot, agent)
+		resource = agent
+		prompt = agent.Prompt.System
+		details = agentDetails(snapshot, agent)
 	} else if profile := snapshot.Profiles[c.Name]; profile != nil {
-		resource, prompt, details = profile, profile.SystemPrompt, profileDetails(profile)
+		resource = profile
+		prompt = profile.SystemPrompt
+		details = profileDetails(profile)
 	}
-	err = a.show(listed.Entry, resource, tools, func(row func(label, value string)) {
+	result := shown{Entry: listed.Entry, Tools: tools, WritingRuns: e.Tools().WritingRuns(a.ctx, c.Name)}
+	result.Delegates, err = e.Tools().Delegates(c.Name)
+	if err != nil {
+		return err
+	}
+	err = a.printShown(result, resource, func(row addRow) {
 		row("description", listed.Description)
 		details(row)
 	})
@@ -138,13 +151,21 @@ func (c agentShowCmd) Run(a *app, e *engine.Engine) error {
 	return err
 }
 
-func agentDetails(snapshot *layering.Snapshot, agent *resources.Agent) func(func(label, value string)) {
-	return func(row func(label, value string)) {
+func agentDetails(snapshot *layering.Snapshot, agent *resources.Agent) func(addRow) {
+	return func(row addRow) {
 		if m := snapshot.Config.Models[agent.Model]; m != nil {
 			row("model", fmt.Sprintf("%s (%s)", agent.Model, strings.TrimSpace(m.Provider+" "+m.Model)))
 		}
 		row("harness", agent.Harness)
 		row("servers", strings.Join(agent.MCPs, ", "))
+		for _, ref := range agent.MCPs {
+			if server, ok := snapshot.Server(ref); ok && server.Sandbox != nil {
+				row("sandbox", ref+" "+server.Sandbox.String())
+			}
+		}
+		row("includes", strings.Join(agent.Prompt.FileNames(), ", "))
+		row("delegates to", strings.Join(agent.Delegates(), ", "))
+		row("answers by", agent.Output.Schema)
 		row("allows", join(agent.Permissions.Allow))
 		row("asks for", join(agent.Permissions.RequireApproval))
 		limits := fmt.Sprintf("%s, %d s", render.Count(agent.Execution.MaxTurns, "turn"), agent.Execution.TimeoutSeconds)
@@ -154,12 +175,15 @@ func agentDetails(snapshot *layering.Snapshot, agent *resources.Agent) func(func
 		if n := agent.Execution.MaxToolCalls; n > 0 {
 			limits += ", " + render.Count(n, "tool call")
 		}
+		if cost := agent.Execution.MaxCostUSD; cost > 0 {
+			limits += ", " + render.Dollars(cost)
+		}
 		row("limits", limits)
 	}
 }
 
-func profileDetails(profile *resources.Profile) func(func(label, value string)) {
-	return func(row func(label, value string)) {
+func profileDetails(profile *resources.Profile) func(addRow) {
+	return func(row addRow) {
 		for _, argument := range profile.Arguments {
 			if argument.Required {
 				argument.Name += " (required)"

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"reflect"
-
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/resources"
 )
@@ -19,11 +17,12 @@ type agentKeys struct {
 	RequireApproval []resources.Capability `placeholder:"CAP" help:"Admit a capability once a person approves."`
 	KeepPermissions bool                   `help:"Attach servers without adding external_side_effect to require_approval."`
 
-	MaxTurns       *int  `placeholder:"N" help:"Model turns in a run."`
-	TimeoutSeconds *int  `aliases:"timeout" placeholder:"N" help:"Working time of a run."`
-	MaxTotalTokens *int  `placeholder:"N" help:"Tokens in a run; 0 for no limit."`
-	MaxToolCalls   *int  `placeholder:"N" help:"Tool calls in a run; 0 for no limit."`
-	Override       *bool `help:"Replace the global agent of this name."`
+	MaxTurns       *int     `placeholder:"N" help:"Model turns in a run."`
+	TimeoutSeconds *int     `aliases:"timeout" placeholder:"N" help:"Working time of a run."`
+	MaxTotalTokens *int     `placeholder:"N" help:"Tokens in a run; 0 for no limit."`
+	MaxToolCalls   *int     `placeholder:"N" help:"Tool calls in a run; 0 for no limit."`
+	MaxCostUSD     *float64 `name:"max-cost-usd" placeholder:"N" help:"US dollars for a run; 0 for no limit."`
+	Override       *bool    `help:"Replace the global or shared agent of this name."`
 }
 
 func (k agentKeys) request(a *app) (engine.EditKeys, error) {
@@ -34,7 +33,7 @@ func (k agentKeys) request(a *app) (engine.EditKeys, error) {
 		}
 		text, err := resources.DecodeText(data)
 		if err != nil {
-			return engine.EditKeys{}, &resources.Error{Code: "invalid", Message: k.PromptFile + ": " + err.Error()}
+			return engine.EditKeys{}, resources.CodeInvalid.Errorf("%s: %s", k.PromptFile, err.Error())
 		}
 		k.Prompt = &text
 	}
@@ -48,19 +47,23 @@ func (k agentKeys) request(a *app) (engine.EditKeys, error) {
 		list = append(list, resources.Unset("agent", "model"))
 	}
 	set(&list, k.Override, "agent", "override")
-	budget := func(flag *int, key string, optional bool) {
-		if flag != nil && *flag == 0 && optional {
-			list = append(list, resources.Unset("agent", "execution", key))
-		} else {
-			set(&list, flag, "agent", "execution", key)
-		}
-	}
-	budget(k.MaxTurns, "max_turns", false)
-	budget(k.TimeoutSeconds, "timeout_seconds", false)
-	budget(k.MaxTotalTokens, "max_total_tokens", true)
-	budget(k.MaxToolCalls, "max_tool_calls", true)
+	set(&list, k.MaxTurns, "agent", "execution", "max_turns")
+	set(&list, k.TimeoutSeconds, "agent", "execution", "timeout_seconds")
+	setLimit(&list, k.MaxTotalTokens, "max_total_tokens")
+	setLimit(&list, k.MaxToolCalls, "max_tool_calls")
+	setLimit(&list, k.MaxCostUSD, "max_cost_usd")
 	set(&list, k.Prompt, "prompt", "system")
-	return engine.EditKeys{Edits: list, Add: engine.EditLists{Allow: k.Allow, RequireApproval: k.RequireApproval}, KeepPermissions: k.KeepPermissions}, nil
+	add := engine.EditLists{Allow: k.Allow, RequireApproval: k.RequireApproval}
+	return engine.EditKeys{Edits: list, Add: add, KeepPermissions: k.KeepPermissions}, nil
+}
+
+// setLimit is set for an optional limit in [agent.execution]. A flag of 0 means no limit, and removes the key.
+func setLimit[T int | float64](list *edits, flag *T, key string) {
+	if flag != nil && *flag == 0 {
+		*list = append(*list, resources.Unset("agent", "execution", key))
+		return
+	}
+	set(list, flag, "agent", "execution", key)
 }
 
 type agentCreateCmd struct {
@@ -71,8 +74,9 @@ type agentCreateCmd struct {
 }
 
 type agentCreateKeys struct {
-	Tool []string `aliases:"tools,add-tool" placeholder:"NAME" predictor:"tool" help:"Give it a tool."`
-	MCP  []string `name:"mcp" aliases:"mcps,add-mcp" placeholder:"REF" predictor:"server" help:"Give it all the tools of a server."`
+	Template string   `placeholder:"NAME" help:"Start from a working agent: coder, reviewer or researcher. Other flags change it."`
+	Tool     []string `aliases:"tools,add-tool" placeholder:"NAME" predictor:"tool" help:"Give it a tool."`
+	MCP      []string `name:"mcp" aliases:"mcps,add-mcp" placeholder:"REF" predictor:"server" help:"Give it all the tools of a server."`
 	agentKeys
 }
 
@@ -88,7 +92,11 @@ func (c agentCreateCmd) Run(a *app, e *engine.Engine) error {
 	if err != nil {
 		return err
 	}
-	request.Target, request.Mode, request.Add.Tools, request.Add.MCPs = target, engine.EditCreate, c.Tool, c.MCP
+	request.Target = target
+	request.Mode = engine.EditCreate
+	request.Add.Tools = c.Tool
+	request.Add.MCPs = c.MCP
+	request.Template = c.Template
 	return c.edit(a, e, request)
 }
 
@@ -111,19 +119,23 @@ type agentUpdateKeys struct {
 
 func (c agentUpdateCmd) Run(a *app, e *engine.Engine) error {
 	target := c.target(resources.KindAgent, c.Name)
-	switch keys := given(c.agentUpdateKeys); {
-	case c.File != "" && keys:
+	hasKeys := given(c.agentUpdateKeys)
+	switch {
+	case c.File != "" && hasKeys:
 		return errFileAndFlags()
 	case c.File != "":
 		return c.editFromFile(a, e, target, engine.EditUpdate, c.File)
-	case !keys:
-		return &resources.Error{Code: "usage", Message: "say what to change", Hint: "see `agt agent update --help`"}
+	case !hasKeys:
+		return resources.CodeUsage.Errorf("say what to change").WithHint("see `agt agent update --help`")
 	}
 	request, err := c.request(a)
 	if err != nil {
 		return err
 	}
-	request.Target, request.Mode, request.Add.Tools, request.Add.MCPs = target, engine.EditUpdate, c.AddTool, c.AddMCP
+	request.Target = target
+	request.Mode = engine.EditUpdate
+	request.Add.Tools = c.AddTool
+	request.Add.MCPs = c.AddMCP
 	request.Remove = engine.EditLists{Tools: c.RemoveTool, MCPs: c.RemoveMCP, Allow: c.Deny, RequireApproval: c.Deny}
 	if c.ReadOnly {
 		request.Permissions = &resources.Permissions{Mode: "read-only"}
@@ -138,11 +150,4 @@ type agentDeleteCmd struct {
 
 func (c agentDeleteCmd) Run(a *app, e *engine.Engine) error {
 	return c.delete(a, e, kindOf(e.Snapshot(), c.Name, resources.KindAgent, resources.KindProfile), c.Name)
-}
-
-// given reports whether any of a struct of flags was given.
-func given(flags any) bool { return !reflect.ValueOf(flags).IsZero() }
-
-func errFileAndFlags() error {
-	return usage("--file holds the whole definition, so no flag can set a part of it")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/agt/agt/cmd/internal/render"
+	"github.com/agt/agt/cmd/internal/terminal"
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
@@ -21,15 +22,28 @@ type app struct {
 	options engine.Options
 	// out takes results; err takes progress, notes and prompts.
 	out, err *render.Printer
+	// screen shows the status and the text being typed, below the output of both streams.
+	screen *terminal.Screen
 	// person is nil where there is nobody to ask.
 	person *person
+	// attendant shows the progress that MCP servers report, and passes on their questions.
+	attendant *attendant
 
+	// opened is nil until the engine method has opened the project.
 	opened *engine.Engine
 }
 
 func newApp(ctx context.Context, options engine.Options, flags *globals) *app {
 	a := &app{globals: flags, ctx: ctx, options: options, out: render.New(os.Stdout), err: render.New(os.Stderr)}
-	a.person = newPerson(os.Stdin, a.err)
+	a.screen = terminal.NewScreen(os.Stderr)
+	if a.err.IsTerminal() {
+		a.err.Redirect(a.screen.Above(os.Stderr))
+	}
+	if a.out.IsTerminal() {
+		a.out.Redirect(a.screen.Above(os.Stdout))
+	}
+	a.person = a.personAt(os.Stdin)
+	a.attendant = newAttendant(a)
 	return a
 }
 
@@ -38,6 +52,13 @@ func (a *app) engine() (*engine.Engine, error) {
 	if a.opened != nil {
 		return a.opened, nil
 	}
+	var err error
+	a.opened, err = engine.Open(a.Dir, a.engineOptions())
+	return a.opened, err
+}
+
+// engineOptions returns the host's options, with what the global flags add.
+func (a *app) engineOptions() engine.Options {
 	options := a.options
 	if a.Config != "" {
 		options.ConfigFile = a.Config
@@ -47,12 +68,16 @@ func (a *app) engine() (*engine.Engine, error) {
 	if options.ConfirmTrust == nil {
 		options.ConfirmTrust = a.confirmTrust
 	}
+	if options.AskForServer == nil {
+		options.AskForServer = a.attendant.ask
+	}
+	if options.OnProgress == nil {
+		options.OnProgress = a.attendant.progress
+	}
 	if options.Warn == nil {
 		options.Warn = a.warn
 	}
-	var err error
-	a.opened, err = engine.Open(a.Dir, options)
-	return a.opened, err
+	return options
 }
 
 func (a *app) close() {
@@ -63,14 +88,15 @@ func (a *app) close() {
 	}
 }
 
-// expectProject warns where there is no project. For a check that would
-// otherwise pass for ever in the wrong folder, it fails.
+// expectProject warns if there is no project. If isCheck is set it returns an error
+// instead, because a check that is run in the wrong folder would otherwise always pass.
 func (a *app) expectProject(e *engine.Engine, isCheck bool) error {
 	snapshot := e.Snapshot()
 	if hasProject(snapshot) {
 		return nil
 	}
-	err := &resources.Error{Code: "not_found", Message: "there is no agt project in or above " + snapshot.Project.Root, Hint: "name its folder with -C, or run `agt init`"}
+	err := resources.CodeNotFound.Errorf("there is no agt project in or above %s", snapshot.Project.Root).
+		WithHint("name its folder with -C, or run `agt init`")
 	if isCheck {
 		return err
 	}
@@ -78,12 +104,15 @@ func (a *app) expectProject(e *engine.Engine, isCheck bool) error {
 	return nil
 }
 
-// hasProject does not count a folder that holds only agt's data, which any command may leave.
+// hasProject reports whether the snapshot is of a project that someone has set up.
+// A .ctx folder that holds only agt's data does not count, since any command may create one.
 func hasProject(snapshot *layering.Snapshot) bool {
 	names, err := os.ReadDir(snapshot.Project.Dir)
 	onlyData := len(names) == 1 && names[0].Name() == "data"
-	return err == nil && !onlyData ||
-		slices.ContainsFunc(snapshot.Entries, func(entry layering.Entry) bool { return entry.Layer == resources.LayerProject })
+	if err == nil && !onlyData {
+		return true
+	}
+	return slices.ContainsFunc(snapshot.Entries, func(entry layering.Entry) bool { return entry.Layer != resources.LayerGlobal })
 }
 
 // path resolves a path from the command line against -C.
@@ -94,17 +123,44 @@ func (a *app) path(name string) string {
 	return filepath.Join(a.Dir, name)
 }
 
-// print writes a command's result: as JSON with --json, and otherwise by text.
+// realDir returns the folder that -C names in the form that the project's root has: absolute, and with no symlink.
+func (a *app) realDir() (string, error) {
+	dir, err := filepath.Abs(a.Dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// print writes a command's result: as JSON with --json, and otherwise by calling text.
 func (a *app) print(result any, text func(*render.Printer)) error {
 	if !a.JSON {
 		text(a.out)
 		return nil
 	}
 	encoded, err := render.JSON(result, "  ")
-	if err == nil {
-		_, err = fmt.Print(encoded)
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Fprint(a.out, encoded)
 	return err
+}
+
+// printCheck is print for a command that can fail after it has a result. Unless passed is set, the command exits 1.
+func (a *app) printCheck(result any, passed bool, text func(*render.Printer)) error {
+	if err := a.print(result, text); err != nil {
+		return err
+	}
+	if !passed {
+		return exitFailure
+	}
+	return nil
+}
+
+func (a *app) printNotes(notes []string) {
+	for _, note := range notes {
+		a.err.Line("%s %s", a.err.Dim("note:"), note)
+	}
 }
 
 func (a *app) warn(message string) { a.err.Line("%s %s", a.err.Yellow("warning:"), message) }

@@ -23,7 +23,7 @@ type bindingKeys struct {
 	Source         []string `placeholder:"SOURCE" help:"Restrict it to a source."`
 	Path           []string `sep:"none" placeholder:"GLOB" help:"Restrict it to a file, folder or glob."`
 	MaxOutputBytes *int     `placeholder:"N" help:"Cut longer results."`
-	Override       *bool    `help:"Replace the global binding of this name."`
+	Override       *bool    `help:"Replace the global or shared binding of this name."`
 }
 
 func (c bindingsCreateCmd) Run(a *app, e *engine.Engine) error {
@@ -34,7 +34,8 @@ func (c bindingsCreateCmd) Run(a *app, e *engine.Engine) error {
 	case c.File != "":
 		return c.editFromFile(a, e, target, engine.EditCreate, c.File)
 	case c.Implementation == nil:
-		return &resources.Error{Code: "usage", Message: "give --implementation or --file", Hint: "see `agt tool bindings create --help`"}
+		return resources.CodeUsage.Errorf("give --implementation or --file").
+			WithHint("see `agt tool bindings create --help`")
 	}
 	var list edits
 	set(&list, c.Implementation, "tool", "implementation")
@@ -56,6 +57,7 @@ func (c bindingsCreateCmd) Run(a *app, e *engine.Engine) error {
 	return c.edit(a, e, engine.EditKeys{Target: target, Mode: engine.EditCreate, Edits: list})
 }
 
+// setPairs sets a key of table for each KEY=VALUE. A value that is valid JSON is read as JSON, and any other as text.
 func (list *edits) setPairs(table string, pairs []string) error {
 	for _, pair := range pairs {
 		key, text, ok := strings.Cut(pair, "=")

@@ -13,7 +13,8 @@ type openFlag struct {
 // open shows a web page to the person at the terminal, if there is one. The
 // address is printed too, so a failure loses nothing.
 func (f openFlag) open(a *app, page string) {
-	if f.NoOpen || !a.err.IsTerminal() || !strings.HasPrefix(page, "http://") && !strings.HasPrefix(page, "https://") {
+	isWebPage := strings.HasPrefix(page, "http://") || strings.HasPrefix(page, "https://")
+	if f.NoOpen || !a.err.IsTerminal() || !isWebPage {
 		return
 	}
 	opener := exec.Command("xdg-open", page)
@@ -23,5 +24,6 @@ func (f openFlag) open(a *app, page string) {
 	case "windows":
 		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", page)
 	}
+	// The browser is the one program that must outlive agt, so package child does not start it.
 	go func() { _ = opener.Run() }()
 }

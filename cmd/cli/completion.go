@@ -19,12 +19,43 @@ type completionCmd struct {
 	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
 }
 
-// Run prints a script that has the shell ask agt, through $COMP_LINE.
+// bashCompletion adds no space after "key=". Bash treats a colon as the end of a word, so for a
+// word such as a URI the script removes from each completion the part up to the last colon typed.
+const bashCompletion = `_agt() {
+  local word=${COMP_LINE:0:COMP_POINT}
+  word=${word##*[ =]}
+  COMPREPLY=($(COMP_LINE=$COMP_LINE COMP_POINT=$COMP_POINT agt))
+  [[ $word == *:* && $COMP_WORDBREAKS == *:* ]] && COMPREPLY=("${COMPREPLY[@]#"${word%:*}:"}")
+  [[ ${COMPREPLY[0]} == *= ]] && compopt -o nospace 2>/dev/null
+  return 0
+}
+complete -o default -F _agt agt`
+
+// zshCompletion completes only what follows "key=", and adds no space after a key.
+const zshCompletion = `(( $+functions[compdef] )) || { autoload -U compinit && compinit; }
+_agt() {
+  local line="${words[1,CURRENT-1]} $PREFIX"
+  local -a found=(${(f)"$(COMP_LINE=$line COMP_POINT= agt)"})
+  compset -P '*='
+  (( $#found )) || { _files; return; }
+  compadd -S '' -- ${(M)found:#*=}
+  compadd -- ${found:#*=}
+}
+compdef _agt agt`
+
+// fishCompletion puts "key=" back before each value, since fish completes the whole word.
+const fishCompletion = `function __agt
+  set -l key (string match -r -- '^[^-].*=' (commandline -ct))
+  string replace -r -- '^' "$key" (env COMP_LINE=(commandline -cp) agt)
+end
+complete -c agt -a '(__agt)'`
+
+// Run prints a script that makes the shell run agt for completions, with the line so far in $COMP_LINE.
 func (c completionCmd) Run(a *app) error {
 	script := map[string]string{
-		"bash": "complete -o default -C agt agt",
-		"zsh":  "autoload -U +X bashcompinit && bashcompinit\ncomplete -o default -C agt agt",
-		"fish": "complete -c agt -a '(env COMP_LINE=(commandline -cp) agt)'",
+		"bash": bashCompletion,
+		"zsh":  zshCompletion,
+		"fish": fishCompletion,
 	}[c.Shell]
 	return a.print(map[string]string{"script": script}, func(p *render.Printer) { p.Line("%s", script) })
 }
@@ -51,12 +82,16 @@ func (a *app) completeLine(parser *kong.Kong) {
 			return names
 		})
 	}
-	kongplete.Complete(parser, kongplete.WithPredictors(map[string]complete.Predictor{
-		"agent":   named(resources.KindAgent, resources.KindProfile),
-		"binding": named(resources.KindTool),
-		"server":  named(resources.KindMCP),
-		"source":  from(func(e *engine.Engine) []string { return slices.Sorted(maps.Keys(e.Snapshot().Config.Connectors)) }),
-		"model":   from(func(e *engine.Engine) []string { return slices.Sorted(maps.Keys(e.Snapshot().Config.Models)) }),
+	predictors := map[string]complete.Predictor{
+		"agent":    named(resources.KindAgent, resources.KindProfile),
+		"binding":  named(resources.KindTool),
+		"schedule": named(resources.KindSchedule),
+		"layer":    named(resources.KindLayer),
+		"server":   named(resources.KindMCP),
+		"skill":    named(resources.KindSkill),
+		"test":     named(resources.KindTest),
+		"source":   from(func(e *engine.Engine) []string { return slices.Sorted(maps.Keys(e.Snapshot().Config.Connectors)) }),
+		"model":    from(func(e *engine.Engine) []string { return slices.Sorted(maps.Keys(e.Snapshot().Config.Models)) }),
 		"tool": from(func(e *engine.Engine) (names []string) {
 			for _, t := range e.Snapshot().Tools() {
 				names = append(names, t.Name)
@@ -70,6 +105,13 @@ func (a *app) completeLine(parser *kong.Kong) {
 			}
 			return ids
 		}),
+		"note": from(func(e *engine.Engine) (ids []string) {
+			notes, _ := e.Memory().List(a.ctx, "")
+			for _, note := range notes {
+				ids = append(ids, note.ID)
+			}
+			return ids
+		}),
 		"approval": from(func(e *engine.Engine) (ids []string) {
 			approvals, _ := e.Approvals().List(a.ctx)
 			for _, approval := range approvals {
@@ -77,9 +119,11 @@ func (a *app) completeLine(parser *kong.Kong) {
 			}
 			return ids
 		}),
-	}))
+	}
+	kongplete.Complete(parser, kongplete.WithPredictors(a.serverPredictors()), kongplete.WithPredictors(predictors))
 }
 
+// isPlainWord reports whether word is safe for a shell to insert without quotes.
 func isPlainWord(word string) bool {
 	return !strings.ContainsFunc(word, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.:/", r)

@@ -3,12 +3,7 @@
 package cli
 
 import (
-	"bufio"
-	"flag"
 	"fmt"
-	"io"
-	"math/rand/v2"
-	"os"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,9 +12,8 @@ import (
 
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/engine/enginetest"
+	"github.com/agt/agt/resources"
 )
-
-var kills = flag.Int("kills", 30, "how many times TestKilledRunsRepeatNothing kills agt")
 
 const ledgerAgent = `
 [agent]
@@ -44,107 +38,77 @@ func ledger(t *testing.T) sandbox {
 			enginetest.Calls(read, read, enginetest.Call("workspace.patch", fmt.Sprintf(`{"path":"ledger.txt","old_text":"END","new_text":"<patch %d>END"}`, i))),
 			enginetest.Calls(enginetest.Call("mcp.log.append", fmt.Sprintf(`{"path":"log.txt","text":"<append %d>"}`, i)), read))
 	}
-	return newSandbox(t, enginetest.Script(append(turns, enginetest.Say("Done."))...), map[string]string{
+	turns = append(turns, enginetest.Say("Done."))
+	// Each kill between an answer and its run's end leads to one more message, which needs an answer too.
+	const spareAnswers = 20
+	for range spareAnswers {
+		turns = append(turns, enginetest.Say("Still done."))
+	}
+	return newSandbox(t, enginetest.Script(turns...), map[string]string{
 		".ctx/agents/clerk.toml":         ledgerAgent,
 		".ctx/mcps/default/log/mcp.json": `{"mcpServers": {"log": {"command": "mcptest", "cwd": "${project}", "resumable": true}}}`,
 		"ledger.txt":                     "END",
 	})
 }
 
-// effects counts how often a write's mark is on disk; -1 for a read.
-func effects(s sandbox, call *engine.Call) int {
-	_, mark, isWrite := strings.Cut(call.Arguments, "<")
-	if !isWrite {
-		return -1
-	}
-	mark, _, _ = strings.Cut(mark, ">")
-	return strings.Count(s.read("ledger.txt")+s.read("log.txt"), "<"+mark+">")
-}
-
-// runAndKill kills agt a moment after it has announced some calls, and waits
-// for its children too. It reports whether the kill came in time.
-func runAndKill(t *testing.T, s sandbox, random *rand.Rand, args ...string) bool {
-	cmd := s.command(append(args, "--trust", "--approve", "*")...)
-	stderr, err := cmd.StderrPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	// Every descendant inherits this pipe, so it ends when the last of them does.
-	gone, alive, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer gone.Close()
-	cmd.ExtraFiles = []*os.File{alive}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	alive.Close()
-
-	calls, pause := random.IntN(6), time.Duration(random.ExpFloat64()*float64(time.Millisecond))
-	if calls == 0 {
-		pause *= 60 // somewhere in its start
-	}
-	var said strings.Builder
-	for lines := bufio.NewScanner(stderr); calls > 0 && lines.Scan(); calls-- {
-		said.WriteString(lines.Text() + "\n")
-	}
-	time.Sleep(pause)
-	_ = cmd.Process.Kill()
-	_ = cmd.Wait()
-	if _, err := io.Copy(io.Discard, gone); err != nil {
-		t.Fatal(err)
-	}
-	if cmd.ProcessState.ExitCode() > 0 {
-		t.Fatalf("agt %v: %v\n%s", args, cmd.ProcessState, &said)
-	}
-	return !cmd.ProcessState.Exited()
-}
-
 func TestKilledRunsRepeatNothing(t *testing.T) {
 	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 2))
-	killed, resolved := 0, map[string]int{}
-	for killed < *kills {
-		s, run, recorded := ledger(t), new(engine.Run), map[string]bool{}
-		for run.Status != "completed" {
-			args := []string{"agent", "run", "clerk", "go"}
-			if run.ID != "" {
-				args = []string{"agent", "resume", run.ID}
-			}
-			if runAndKill(t, s, random, args...) {
-				killed++
-			}
-			var history struct{ Runs []*engine.Run }
-			if s.json(&history, "agent", "history"); len(history.Runs) == 0 {
-				continue
-			}
-			if run = history.Runs[0]; len(history.Runs) > 1 || run.Status == "running" || run.Status == "failed" {
-				t.Fatalf("after a kill there are %d runs, the last %s: %s", len(history.Runs), run.Status, run.Detail)
-			}
-			completed := 0
-			for _, call := range run.Calls {
-				switch n := effects(s, call); {
-				case n > 1, call.Status == "completed" && n == 0, call.Status == "pending" && n == 1, call.Status == "failed":
-					t.Fatalf("call %s is %s, and took effect %d times", call.Arguments, call.Status, n)
-				case call.Status == "completed":
-					recorded[call.ID] = true
-					completed++
-				case call.Status == "uncertain":
-					outcome := []string{"retry", "done"}[n]
-					resolved[outcome]++
-					s.json(new(engine.Run), "agent", "resolve", run.ID, "--call", call.ID, "--outcome", outcome)
-				}
-			}
-			if completed < len(recorded) {
-				t.Fatalf("%d results were recorded, and %d are left", len(recorded), completed)
-			}
+	killInRounds(t, killedRuns, func(t *testing.T, k *killer) {
+		a := k.auditor(ledger(t))
+		a.wantEnd(a.runToTheEnd("clerk", "go", func() {}), 1, 2*ledgerRounds)
+		if len(a.results) != 5*ledgerRounds {
+			t.Fatalf("the run ended with %d results", len(a.results))
 		}
-		if marks := strings.Count(s.read("ledger.txt")+s.read("log.txt"), "<"); marks != 2*ledgerRounds || len(recorded) != 5*ledgerRounds {
-			t.Fatalf("the run ended with %d effects and %d results", marks, len(recorded))
+	})
+}
+
+// Each kill is followed by a new message, not by a resume.
+func TestAKilledConversationGoesOn(t *testing.T) {
+	t.Parallel()
+	killInRounds(t, killedConversations, func(t *testing.T, k *killer) {
+		a := k.auditor(ledger(t))
+		var all []*engine.Run
+		for len(all) == 0 || all[0].Status != engine.RunCompleted {
+			if len(all) == 0 {
+				k.runAgent(a.sandbox, "agent", "run", "clerk", "go")
+			} else {
+				k.runAgent(a.sandbox, "agent", "continue", "last", "go on")
+			}
+			a.withRuns(func(runs engine.Runs) {
+				all = a.audit(runs)
+				if len(all) == 0 || len(all[0].CallsWith(engine.CallUncertain)) == 0 {
+					return
+				}
+				_, err := runs.Continue(t.Context(), engine.LastRun, "go on", engine.RunOptions{})
+				if resources.CodeOf(err) != resources.CodeUncertain {
+					t.Fatalf("going on past an uncertain call gave %v", err)
+				}
+				a.resolve(runs, all[0])
+			})
+		}
+		checkLedgerConversation(t, a.sandbox, all)
+	})
+}
+
+// checkLedgerConversation takes the runs newest first.
+func checkLedgerConversation(t *testing.T, s sandbox, runs []*engine.Run) {
+	calls := 0
+	for i, run := range runs {
+		calls += len(run.Calls)
+		if i > 0 && (runs[i-1].Parent != run.ID || !run.Status.Final()) {
+			t.Fatalf("run %s is %s, and the next run continues %q", run.ID, run.Status, runs[i-1].Parent)
+		}
+		for _, call := range run.Calls {
+			n := effects(s, call)
+			if n > 1 || n >= 0 && (n == 1) != (call.Status == "completed") {
+				t.Fatalf("call %s is %s, and took effect %d times", call.Arguments, call.Status, n)
+			}
 		}
 	}
-	t.Logf("%d kills; uncertain calls resolved as %v", killed, resolved)
+	// The script picks its turn by the turns that it is sent, so one that was lost would be played twice.
+	if calls != 5*ledgerRounds {
+		t.Fatalf("the conversation has %d calls", calls)
+	}
 }
 
 func TestEightProcessesRunAtOnce(t *testing.T) {

@@ -11,12 +11,13 @@ type doctorCmd struct{}
 
 func (doctorCmd) Run(a *app, e *engine.Engine) error {
 	checks := e.Doctor(a.ctx)
+	ok := !slices.ContainsFunc(checks, func(c engine.Check) bool { return c.Status == "error" })
 	result := struct {
 		OK      bool           `json:"ok"`
 		Version string         `json:"version"`
 		Checks  []engine.Check `json:"checks"`
-	}{!slices.ContainsFunc(checks, func(c engine.Check) bool { return c.Status == "error" }), a.options.Version, checks}
-	err := a.print(result, func(p *render.Printer) {
+	}{ok, a.options.Version, checks}
+	return a.printCheck(result, ok, func(p *render.Printer) {
 		p.Line("agt %s, with the global layer in %s", result.Version, e.Snapshot().Project.GlobalDir)
 		table := p.Table()
 		for _, check := range checks {
@@ -27,8 +28,4 @@ func (doctorCmd) Run(a *app, e *engine.Engine) error {
 		}
 		table.Flush()
 	})
-	if err == nil && !result.OK {
-		return exitFailure
-	}
-	return err
 }

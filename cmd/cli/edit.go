@@ -2,10 +2,10 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"reflect"
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
@@ -23,21 +23,40 @@ func (f editFlags) target(kind resources.Kind, name string) engine.EditTarget {
 }
 
 func (f editFlags) edit(a *app, e *engine.Engine, edit engine.Edit) error {
-	result, err := e.Resources().Edit(a.ctx, edit, engine.EditOptions{DryRun: f.DryRun})
-	if _, invalid := errors.AsType[resources.Diagnostics](err); invalid && !a.JSON {
-		a.report(err)
-		a.err.Line("Nothing was written.")
-		return exitFailure
-	} else if err != nil {
+	result, err := f.apply(a, e, edit)
+	if err != nil {
 		return err
 	}
-	return a.print(result, func(p *render.Printer) {
-		if len(result.Changes) == 0 && result.Kind != "" {
-			p.Line("%s is already as you ask.", result.ID)
-		}
-		printEdit(a, p, result)
-		printAuthorityOf(a.err, result)
-	})
+	return a.print(result, func(p *render.Printer) { printEditResult(a, p, result) })
+}
+
+// apply is edit, but leaves the result for the caller to print.
+func (f editFlags) apply(a *app, e *engine.Engine, edit engine.Edit) (*engine.EditResult, error) {
+	result, err := e.Resources().Edit(a.ctx, edit, engine.EditOptions{DryRun: f.DryRun})
+	if err != nil {
+		return nil, a.explainInvalid(err, "Nothing was written.")
+	}
+	return result, nil
+}
+
+// explainInvalid handles an edit that was refused because its result would be invalid. It prints the
+// diagnostics and then outcome, and returns exitFailure. It returns any other error, and all with --json, unchanged.
+func (a *app) explainInvalid(err error, outcome string) error {
+	_, invalid := errors.AsType[resources.Diagnostics](err)
+	if !invalid || a.JSON {
+		return err
+	}
+	a.report(err)
+	a.err.Line("%s", outcome)
+	return exitFailure
+}
+
+func printEditResult(a *app, p *render.Printer, result *engine.EditResult) {
+	if len(result.Changes) == 0 && result.Kind != "" {
+		p.Line("%s is already as you ask.", result.ID)
+	}
+	printEdit(a, p, result)
+	printAuthorityOf(a.err, result)
 }
 
 func printEdit(a *app, p *render.Printer, result *engine.EditResult) {
@@ -52,12 +71,11 @@ func printEdit(a *app, p *render.Printer, result *engine.EditResult) {
 		p.Diff(result.Diff)
 	}
 	a.err.Diagnostics(result.Warnings)
-	for _, note := range result.Notes {
-		a.err.Line("%s %s", a.err.Dim("note:"), note)
-	}
+	a.printNotes(result.Notes)
 }
 
-// printAuthorityOf leaves out agents that come or go whole, as that is no news.
+// printAuthorityOf shows how an edit changed what agents may do. It leaves out the agents
+// that the edit created or deleted, since everything about those has changed.
 func printAuthorityOf(p *render.Printer, result *engine.EditResult) {
 	whole := map[resources.ID]bool{}
 	for _, change := range result.Changes {
@@ -89,7 +107,8 @@ func (a *app) readFile(name string) ([]byte, error) {
 	in := os.Stdin
 	var err error
 	if name != "-" {
-		if in, err = os.Open(a.path(name)); err == nil {
+		in, err = os.Open(a.path(name))
+		if err == nil {
 			defer in.Close()
 		}
 	}
@@ -98,24 +117,30 @@ func (a *app) readFile(name string) ([]byte, error) {
 		data, err = io.ReadAll(io.LimitReader(in, resources.MaxFileBytes+1))
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, &resources.Error{Code: "not_found", Message: fmt.Sprintf("cannot read %s: %v", name, pathErr.Err), Hint: "name a file, or - for standard input"}
+		return nil, resources.CodeNotFound.Errorf("cannot read %s: %v", name, pathErr.Err).
+			WithHint("name a file, or - for standard input")
 	}
 	if len(data) > resources.MaxFileBytes {
-		return nil, &resources.Error{Code: "too_large", Message: fmt.Sprintf("%s is larger than the limit of %d MiB", name, resources.MaxFileBytes>>20)}
+		return nil, resources.CodeTooLarge.Errorf("%s is larger than the limit of %d MiB", name, resources.MaxFileBytes>>20)
 	}
 	return data, err
 }
 
 // editFromFile gives a resource the whole text of a file.
 func (f editFlags) editFromFile(a *app, e *engine.Engine, target engine.EditTarget, mode engine.EditMode, file string) error {
-	text, err := a.readFile(file)
+	edit, err := a.textEdit(target, mode, file)
 	if err != nil {
 		return err
 	}
+	return f.edit(a, e, edit)
+}
+
+func (a *app) textEdit(target engine.EditTarget, mode engine.EditMode, file string) (engine.Edit, error) {
+	text, err := a.readFile(file)
 	if file == "-" {
 		file = "stdin"
 	}
-	return f.edit(a, e, engine.EditText{Target: target, Mode: mode, Text: text, From: file})
+	return engine.EditText{Target: target, Mode: mode, Text: text, From: file, Environ: os.Environ()}, err
 }
 
 // edits collects the keys that flags set.
@@ -126,4 +151,11 @@ func set[T any](list *edits, flag *T, path ...string) {
 	if flag != nil {
 		*list = append(*list, resources.Set(*flag, path...))
 	}
+}
+
+// given reports whether any flag in a struct of flags was given.
+func given(flags any) bool { return !reflect.ValueOf(flags).IsZero() }
+
+func errFileAndFlags() error {
+	return usage("--file holds the whole definition, so no flag can set a part of it")
 }

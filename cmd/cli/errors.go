@@ -1,24 +1,23 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"strings"
-
-	"github.com/alecthomas/kong"
+	"syscall"
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/resources"
 )
 
-// exitStatus ends a command that has already said all there is to say.
+// exitStatus is the error of a command that has already printed what went wrong. It only sets the exit status.
 type exitStatus int
 
 const (
 	exitFailure exitStatus = 1
 	exitUsage   exitStatus = 2
 	exitWaiting exitStatus = 3
+	// exitClosedPipe is what a shell reports for a program that SIGPIPE ended.
+	exitClosedPipe exitStatus = 141
 )
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
@@ -30,57 +29,54 @@ func (a *app) describe(err error) render.Failure {
 	return render.Describe(err, a.opened.Redact)
 }
 
+// failures is the error of a command that went on after some of its items had failed.
+type failures []error
+
+func (f failures) Error() string   { return errors.Join(f...).Error() }
+func (f failures) Unwrap() []error { return f }
+
+func (a *app) printError(err error) {
+	if several, ok := errors.AsType[failures](err); ok {
+		for _, one := range several {
+			a.printError(one)
+		}
+		return
+	}
+	f := a.describe(err)
+	if len(f.Diagnostics) > 0 {
+		a.err.Diagnostics(f.Diagnostics)
+		return
+	}
+	a.err.Line("%s %s", a.err.Red("error:"), f.Error.Message)
+	a.err.Hint(f.Error.Hint)
+}
+
 // report says what went wrong, if anything, and returns the exit status.
 func (a *app) report(err error) int {
-	if err = cmp.Or(err, a.out.Err()); err == nil {
+	lost := a.out.Err()
+	if errors.Is(lost, syscall.EPIPE) {
+		return int(exitClosedPipe)
+	}
+	if lost != nil {
+		a.err.Line("%s the output is incomplete: %s", a.err.Red("error:"), lost)
+		return int(exitFailure)
+	}
+	if err == nil {
 		return 0
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
 	f := a.describe(err)
-	// If stdout is gone too, the exit status is all that is left to tell.
-	_ = a.print(f, func(*render.Printer) {
-		if len(f.Diagnostics) > 0 {
-			a.err.Diagnostics(f.Diagnostics)
-			return
-		}
-		a.err.Line("%s %s", a.err.Red("error:"), f.Error.Message)
-		a.err.Hint(f.Error.Hint)
-	})
-	if f.Error.Code == "usage" {
+	// If this write fails, the exit status still reports the failure.
+	_ = a.print(f, func(*render.Printer) { a.printError(err) })
+	if resources.CodeOf(&f.Error) == resources.CodeUsage {
 		return int(exitUsage)
 	}
 	return int(exitFailure)
 }
 
-func usageError(err error) error {
-	hint := "see `agt --help`"
-	parse, ok := errors.AsType[*kong.ParseError](err)
-	word, isExtra := strings.CutPrefix(err.Error(), "unexpected argument ")
-	switch {
-	case !ok:
-	case parse.Context.Selected() != nil:
-		command := parse.Context.Selected()
-		if hint = fmt.Sprintf("see `agt %s --help`", command.Path()); isExtra && len(command.Positional) > 0 {
-			hint = "put quotes around an argument of several words, or " + hint
-		}
-	case isExtra:
-		word, _, _ = strings.Cut(word, ",")
-		var meant []string
-		for _, leaf := range parse.Context.Model.Leaves(true) {
-			if leaf.Name == word {
-				meant = append(meant, "`agt "+leaf.Path()+"`")
-			}
-		}
-		if len(meant) > 0 {
-			hint = "did you mean " + strings.Join(meant, " or ") + "?"
-		}
-	}
-	return &resources.Error{Code: "usage", Message: err.Error(), Hint: hint}
-}
-
-// usage returns the error for flags that do not go together.
+// usage returns the error for a wrong command line, which exits 2.
 func usage(format string, args ...any) error {
-	return &resources.Error{Code: "usage", Message: fmt.Sprintf(format, args...)}
+	return resources.CodeUsage.Errorf(format, args...)
 }

@@ -62,6 +62,16 @@ func TestReviewerExampleReadsOnlyDocs(t *testing.T) {
 	}
 }
 
+// A built-in tool that is reworded makes the example's recordings stale. Give them its new text.
+func TestReviewerExamplePassesItsTests(t *testing.T) {
+	t.Parallel()
+	s := exampleSandbox(t)
+	out, err := s.command("-C", filepath.Join("examples", "reviewer"), "test").CombinedOutput()
+	if err != nil || !strings.HasPrefix(string(out), "ok: 2 passed") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 // TestMCPExampleAsksOnlyForWrites puts the test server in place of the one from npm.
 func TestMCPExampleAsksOnlyForWrites(t *testing.T) {
 	t.Parallel()

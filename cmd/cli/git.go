@@ -24,9 +24,11 @@ func changeMark(p *render.Printer, change string) render.Text {
 	return p.Yellow(change)
 }
 
-// remarks returns what else there is to know of a change.
+// remarks returns the note that is shown beside a change, if it needs one.
 func remarks(p *render.Printer, change history.Change) render.Text {
 	switch {
+	case change.Staged:
+		return p.Yellow("only staged: the file on disk is as committed")
 	case change.Invalid:
 		return p.Red("invalid")
 	case change.Ignored:
@@ -49,7 +51,8 @@ type statusCmd struct{}
 
 func (statusCmd) Run(a *app, e *engine.Engine) error {
 	changes, err := e.History().Status(a.ctx)
-	if err = cmp.Or(err, a.expectProject(e, false)); err != nil {
+	noProject := a.expectProject(e, false)
+	if err := cmp.Or(err, noProject); err != nil {
 		return err
 	}
 	result := struct {
@@ -79,9 +82,21 @@ func (statusCmd) Run(a *app, e *engine.Engine) error {
 	})
 }
 
+// warnOfPrograms warns of uncommitted files that a resource's command runs. `agt commit` does not commit those.
 func (a *app) warnOfPrograms(e *engine.Engine) {
-	if files, _ := e.History().Programs(a.ctx); len(files) > 0 { // the command has met any error first
+	files, _ := e.History().Programs(a.ctx) // The command itself has already reported any error from git.
+	if len(files) > 0 {
 		a.warn("a resource's command names " + join(files) + ", which you have yet to commit with git")
+	}
+}
+
+// warnOfStaged names the changes that `git commit` would commit, though the files on disk do not show them.
+func (a *app) warnOfStaged(e *engine.Engine) {
+	changes, _ := e.History().Status(a.ctx) // The command itself has already reported any error from git.
+	for _, change := range changes {
+		if change.Staged {
+			a.warn(change.String() + " has a change that is only staged, and is not counted here: `agt diff` shows it")
+		}
 	}
 }
 
@@ -95,22 +110,23 @@ func (c commitCmd) Run(a *app, e *engine.Engine) error {
 		return err
 	}
 	defer a.warnOfPrograms(e)
-	// Such as that of a literal credential, while there is still time not to push it.
-	defer a.err.Diagnostics(slices.DeleteFunc(e.Resources().Validate(), func(d resources.Diagnostic) bool {
+	// Show the warnings about what was committed, such as a literal credential, before it is pushed.
+	warnings := slices.DeleteFunc(e.Resources().Validate(), func(d resources.Diagnostic) bool {
 		return !slices.ContainsFunc(commit.Changes, func(c history.Change) bool { return c.ID == d.Resource })
-	}))
+	})
+	defer a.err.Diagnostics(warnings)
 	return a.print(commit, func(p *render.Printer) {
 		p.Line("%s %s", p.Yellow(render.Short(commit.Hash)), commit.Subject)
 		printChanges(p, commit.Changes)
 	})
 }
 
-// resourceID reads KIND/NAME, where a server may go by a name that only it has.
+// resourceID parses KIND/NAME. A server's category may be left out if no other server has its name.
+// The resource need not exist, since it may be in git or in the trash.
 func resourceID(e *engine.Engine, text string) (resources.ID, error) {
 	kind, name, _ := strings.Cut(text, "/")
 	id := resources.ID{Kind: resources.Kind(kind), Name: strings.TrimPrefix(name, resources.DefaultCategory+"/")}
-	kinds := []resources.Kind{resources.KindAgent, resources.KindProfile, resources.KindTool, resources.KindMCP, resources.KindSchedule, resources.KindConfig}
-	if !slices.Contains(kinds, id.Kind) {
+	if kinds := resources.KindNames(); !slices.Contains(kinds, kind) {
 		return id, usage("%q does not begin with a kind, as in agent/reviewer; the kinds are %s", text, join(kinds))
 	}
 	if entry, err := e.Snapshot().Find(id.Kind, name); err == nil {
@@ -142,7 +158,8 @@ func (c logCmd) Run(a *app, e *engine.Engine) error {
 			a.err.Line("No commit has changed that.")
 		}
 		for _, commit := range commits {
-			p.Line("%s %s %s", p.Yellow(render.Short(commit.Hash)), commit.Subject, p.Dim(fmt.Sprintf("(%s, %s)", commit.Author, commit.Date.Format(time.DateOnly))))
+			byline := fmt.Sprintf("(%s, %s)", commit.Author, commit.Date.Format(time.DateOnly))
+			p.Line("%s %s %s", p.Yellow(render.Short(commit.Hash)), commit.Subject, p.Dim(byline))
 			printChanges(p, commit.Changes)
 		}
 	})

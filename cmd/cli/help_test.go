@@ -33,9 +33,10 @@ func agtArgs(line string) (args []string, found bool) {
 
 func TestOnlyTheNamedCommandIsModelled(t *testing.T) {
 	for line, want := range map[string]string{
-		"agent run list":     "agent run",
-		"search agent":       "search",
-		"mcp category --bad": "mcp category create,mcp category list,mcp category delete",
+		"agent run list":      "agent run",
+		"search agent":        "search",
+		"-C agent --json get": "get",
+		"mcp category --bad":  "mcp category create,mcp category list,mcp category delete",
 	} {
 		var modelled []string
 		for _, leaf := range newParser(new(commands), strings.Fields(line)...).Model.Leaves(false) {

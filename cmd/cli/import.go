@@ -13,7 +13,7 @@ import (
 
 type mcpImportCmd struct {
 	File string `arg:"" optional:"" help:"A client's file. By default, all that the project has; with --global, all of your own."`
-	From string `placeholder:"CLIENT" help:"claude, claude-desktop, cursor, vscode, codex, gemini or opencode."`
+	From string `placeholder:"CLIENT" help:"claude, claude-desktop, cursor, vscode, codex, gemini, opencode, windsurf, zed or copilot."`
 	editFlags
 }
 
@@ -47,11 +47,17 @@ type agentImportCmd struct {
 }
 
 func (c agentImportCmd) Run(a *app, e *engine.Engine) error {
-	im, snapshot := newImport(a, e, resources.KindAgent, c.editFlags), e.Snapshot()
+	im := newImport(a, e, resources.KindAgent, c.editFlags)
+	snapshot := e.Snapshot()
 	known := clients.Known{Servers: clients.Names(serversOf(e, c.Global))}
 	for name, model := range snapshot.Config.Models {
 		if !c.Global || model.Origin.Layer == resources.LayerGlobal {
 			known.Models = append(known.Models, name)
+		}
+	}
+	for _, skill := range append(e.Skills().List(), e.Skills().Unlisted()...) {
+		if skill.Valid && (!c.Global || skill.Layer == resources.LayerGlobal) {
+			known.Skills = append(known.Skills, skill.Name)
 		}
 	}
 	for name, agent := range snapshot.Agents {
@@ -65,6 +71,10 @@ func (c agentImportCmd) Run(a *app, e *engine.Engine) error {
 		return err
 	}
 	for _, file := range files {
+		if file != path && clients.IsSkill(file) {
+			a.err.Line("Skipped %s: it is a skill, not a subagent.", im.host.Display(file))
+			continue
+		}
 		data, err := clients.ReadFile(file)
 		if err != nil {
 			return err
@@ -76,13 +86,12 @@ func (c agentImportCmd) Run(a *app, e *engine.Engine) error {
 	return im.run("agents")
 }
 
-// realPath is path, made absolute as the project's root is. It keeps "" as it is.
+// realPath resolves a path from the command line against realDir. An empty name stays empty.
 func (a *app) realPath(name string) string {
 	if name == "" || filepath.IsAbs(name) {
 		return name
 	}
-	dir, _ := filepath.Abs(a.Dir) // the project was found from there
-	dir, _ = filepath.EvalSymlinks(dir)
+	dir, _ := a.realDir() // It cannot fail: the project was just opened from there.
 	return filepath.Join(dir, name)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -17,14 +18,14 @@ import (
 type imported struct {
 	Name string `json:"name"`
 	From string `json:"from"`
-	// Status is "added", "unchanged", "kept" (ours differs, and stays) or "failed".
+	// Status is "added", "unchanged", "kept" (ours differs, and stays), "skipped" or "failed".
 	Status      string                `json:"status"`
 	File        string                `json:"file,omitempty"`
 	Notes       []string              `json:"notes"`
 	Diagnostics resources.Diagnostics `json:"diagnostics"`
 
 	resource clients.Resource
-	// foreign is set for what the project's files say, rather than the user's.
+	// foreign is set if the definition comes from a file of the project, and not from the user's own settings.
 	foreign bool
 	diff    string
 }
@@ -36,13 +37,21 @@ type importRun struct {
 	e    *engine.Engine
 	host clients.Host
 	kind resources.Kind
-	// versions holds those of the resources that exist.
+	// versions holds the version of each resource that already exists, by name.
 	versions map[string]string
 	items    []*imported
 }
 
 func newImport(a *app, e *engine.Engine, kind resources.Kind, flags editFlags) *importRun {
-	return &importRun{app: a, editFlags: flags, e: e, host: clientHost(e, flags.Global), kind: kind, versions: map[string]string{}, items: []*imported{}}
+	return &importRun{
+		app:       a,
+		editFlags: flags,
+		e:         e,
+		host:      clientHost(e, flags.Global),
+		kind:      kind,
+		versions:  map[string]string{},
+		items:     []*imported{},
+	}
 }
 
 func (im *importRun) queue(path string, converted ...clients.Resource) {
@@ -54,6 +63,7 @@ func (im *importRun) queue(path string, converted ...clients.Resource) {
 	}
 }
 
+// run adds the queued resources, and prints the outcome of each. noun is their plural, and their key in the JSON.
 func (im *importRun) run(noun string) error {
 	if err := im.confirmGlobal(); err != nil {
 		return err
@@ -77,14 +87,16 @@ func (im *importRun) run(noun string) error {
 			im.printItem(p, item)
 		}
 	})
-	if err = cmp.Or(err, im.offerTrust(untrusted)); err == nil && failed {
+	trustErr := im.offerTrust(untrusted)
+	err = cmp.Or(err, trustErr)
+	if err == nil && failed {
 		return exitFailure
 	}
 	return err
 }
 
-// confirmGlobal keeps a project's files out of the global layer, all of which
-// is trusted, unless the user says so.
+// confirmGlobal asks before a project's definitions are imported into the global layer,
+// because everything in that layer is trusted.
 func (im *importRun) confirmGlobal() error {
 	i := slices.IndexFunc(im.items, func(item *imported) bool { return item.foreign })
 	if !im.Global || im.DryRun || im.Yes || i < 0 {
@@ -94,13 +106,19 @@ func (im *importRun) confirmGlobal() error {
 	if im.person != nil && im.person.confirm(im.ctx, message+". Import it?") {
 		return nil
 	}
-	return &resources.Error{Code: "untrusted", Message: message, Hint: "review it with --dry-run, then pass --yes; or leave out --global"}
+	return resources.CodeUntrusted.Errorf("%s", message).
+		WithHint("review it with --dry-run, then pass --yes; or leave out --global")
 }
 
 func (im *importRun) add(item *imported) error {
-	switch version, exists := im.versions[item.Name]; {
+	version, exists := im.versions[item.Name]
+	switch {
 	case len(item.Diagnostics) > 0:
 		item.Status = "failed"
+		return nil
+	case item.resource.Data == nil:
+		item.Status = "skipped"
+		item.Notes = item.resource.Notes
 		return nil
 	case exists && version == item.resource.Version:
 		item.Status = "unchanged"
@@ -113,20 +131,31 @@ func (im *importRun) add(item *imported) error {
 	if im.kind == resources.KindMCP {
 		name = resources.DefaultCategory + "/" + name
 	}
-	edit := engine.EditText{Target: im.target(im.kind, name), Mode: engine.EditCreate, Text: item.resource.Data}
+	edit := engine.EditText{
+		Target: im.target(im.kind, name), Mode: engine.EditCreate, Text: item.resource.Data, Environ: os.Environ(),
+	}
 	result, err := im.e.Resources().Edit(im.ctx, edit, engine.EditOptions{DryRun: im.DryRun, Untrusted: item.foreign})
-	if refusal, ok := errors.AsType[*resources.Error](err); ok && refusal.Code == "exists" {
+	switch {
+	case resources.CodeOf(err) == resources.CodeExists:
 		item.Status = "kept"
 		return nil
-	} else if errors.As(err, &item.Diagnostics) {
+	case errors.As(err, &item.Diagnostics):
 		item.Status = "failed"
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	im.versions[item.Name] = item.resource.Version
-	item.Status, item.File, item.diff = "added", result.Changes[0].File, result.Diff
-	item.Notes, item.Diagnostics = append(item.Notes, item.resource.Notes...), result.Warnings
+	item.Status = "added"
+	item.File = result.Changes[0].File
+	item.diff = result.Diff
+	item.Notes = append(item.Notes, item.resource.Notes...)
+	for _, note := range result.Notes {
+		if !strings.Contains(note, "`agt trust`") { // offerTrust says that once, for all the items.
+			item.Notes = append(item.Notes, note)
+		}
+	}
+	item.Diagnostics = result.Warnings
 	return nil
 }
 
@@ -139,6 +168,8 @@ func (im *importRun) printItem(p *render.Printer, item *imported) {
 		p.Line("%s %s as it is: %s defines it differently; `agt mcp update %s --file FILE` replaces it", p.Yellow("Kept"), name, item.From, item.Name)
 	case item.Status == "kept":
 		p.Line("%s %s as it is: %s defines it differently; delete it to import that", p.Yellow("Kept"), name, item.From)
+	case item.Status == "skipped":
+		p.Line("%s %s %s", p.Yellow("Skipped"), name, from)
 	case item.Status == "failed":
 		p.Line("%s %s %s", p.Red("Could not import"), name, from)
 	case im.DryRun:
@@ -156,14 +187,20 @@ func (im *importRun) printItem(p *render.Printer, item *imported) {
 // untrusted returns what the resources just added still need trust for.
 func (im *importRun) untrusted() ([]*engine.TrustItem, error) {
 	_, all, err := im.e.Trust().List()
-	return append([]*engine.TrustItem{}, slices.DeleteFunc(all, func(needed *engine.TrustItem) bool {
-		return !slices.ContainsFunc(im.items, func(item *imported) bool {
+	untrusted := []*engine.TrustItem{}
+	for _, needed := range all {
+		isAdded := slices.ContainsFunc(im.items, func(item *imported) bool {
 			return item.Status == "added" && needed.ID == resources.ID{Kind: im.kind, Name: item.Name}.String()
 		})
-	})...), err
+		if isAdded {
+			untrusted = append(untrusted, needed)
+		}
+	}
+	return untrusted, err
 }
 
-// offerTrust asks once on a terminal. Unlike agt trust, it takes no --yes for an answer.
+// offerTrust asks the person at the terminal whether to trust the imported items. Here --yes does
+// not grant trust, as it does for `agt trust`: it only skips the question.
 func (im *importRun) offerTrust(items []*engine.TrustItem) error {
 	if len(items) == 0 || im.JSON {
 		return nil

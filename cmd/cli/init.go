@@ -1,13 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
-	"github.com/agt/agt/internal/gitignore"
+	"github.com/agt/agt/layering/gitdir"
 	"github.com/agt/agt/layering/history"
 )
 
@@ -15,23 +14,26 @@ type initCmd struct {
 	NoGit bool `help:"Do not create a git repository where there is none."`
 }
 
-// newProject opens the project to set up. That is the one around the working
-// directory, unless it lies above this repository or is only a folder of agt's data.
+// newProject opens the project to set up. Normally that is the project around the working directory.
+// If that one lies outside this git repository, or holds only agt's data, a new one is begun in the working directory.
 func (a *app) newProject() (*engine.Engine, error) {
 	e, err := a.engine()
 	if err != nil {
 		return nil, err
 	}
 	found := e.Snapshot().Project
-	dir, err := filepath.Abs(a.Dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
+	dir, err := a.realDir()
+	if err != nil {
+		return nil, err
 	}
-	sameRepository := gitignore.FindRepository(dir).Top == gitignore.FindRepository(found.Root).Top
-	if err != nil || found.Explicit || found.Root == dir || sameRepository && hasProject(e.Snapshot()) {
-		return e, err
+	sameRepository := gitdir.Find(dir).Top == gitdir.Find(found.Root).Top
+	if found.Explicit || found.Root == dir || sameRepository && hasProject(e.Snapshot()) {
+		return e, nil
 	}
-	if err := cmp.Or(e.Close(), os.Mkdir(filepath.Join(dir, ".ctx"), 0o755)); err != nil {
+	if err := e.Close(); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(filepath.Join(dir, ".ctx"), 0o755); err != nil {
 		return nil, err
 	}
 	a.opened = nil
@@ -54,7 +56,9 @@ func (c initCmd) Run(a *app) error {
 	}{EditResult: edit, Root: e.Snapshot().Project.Root}
 	if !c.NoGit {
 		// The project works without git, so this is no reason to fail.
-		if result.NewRepository, err = (history.Repo{Project: e.Snapshot().Project}).Init(a.ctx); err != nil {
+		repo := history.Repo{Project: e.Snapshot().Project}
+		result.NewRepository, err = repo.Init(a.ctx)
+		if err != nil {
 			a.warn("could not create a git repository: " + err.Error())
 		}
 	}
@@ -68,6 +72,8 @@ func (c initCmd) Run(a *app) error {
 		printEdit(a, p, edit)
 		if len(edit.Changes) > 0 && e.Snapshot().Agents["project-researcher"] != nil {
 			a.err.Line("\nNext: %s", a.err.Bold(`agt agent run project-researcher "What does this project do?"`))
+			a.err.Line("To work on code: %s, then %s", a.err.Bold("agt agent create coder --template coder"), a.err.Bold("agt agent chat coder"))
+			a.err.Line("The other templates are reviewer and researcher.")
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
+	"github.com/agt/agt/engine/model"
 )
 
 type agentInspectCmd struct {
@@ -23,7 +24,12 @@ func (c agentInspectCmd) Run(a *app, e *engine.Engine) error {
 	result := struct {
 		*engine.Run
 		Events []engine.Event `json:"events"`
-	}{run, events}
+		// TreeUsage is that of the run and those below it together.
+		TreeUsage *model.Usage `json:"tree_usage,omitempty"`
+	}{Run: run, Events: events}
+	if len(run.Children) > 0 {
+		result.TreeUsage = new(run.TreeUsage())
+	}
 	return a.print(result, func(p *render.Printer) {
 		p.Line("%s  %s", p.Bold(cmp.Or(run.Agent, string(run.Kind))), p.Dim(run.CreatedAt.Local().Format(time.DateTime)))
 		t := timeline{printer: p, run: run, full: c.Full, began: map[string]time.Time{}, last: run.CreatedAt}
@@ -34,6 +40,10 @@ func (c agentInspectCmd) Run(a *app, e *engine.Engine) error {
 		if run.Output != "" {
 			p.Line("")
 			p.Indented("", run.Output)
+		}
+		if len(run.Children) > 0 {
+			p.Line("")
+			printTree(p, run)
 		}
 		p.Line("")
 		printEnding(p, run)
@@ -46,30 +56,41 @@ type timeline struct {
 	run     *engine.Run
 	full    bool
 	turns   int
-	resumed bool
-	last    time.Time
-	began   map[string]time.Time
+	// started says that the run has started once, so that another start is a resume.
+	started bool
+	// last is the time of the previous event.
+	last time.Time
+	// began holds the time at which each call started, by id.
+	began map[string]time.Time
 }
 
 func (t *timeline) print(e engine.Event) {
-	p, call := t.printer, t.run.Call(e.Call)
+	p := t.printer
+	call := t.run.Call(e.Call)
 	line := func(format string, args ...any) {
-		p.Line("%s  %s", p.Dim(fmt.Sprintf("%8s", render.Duration(e.Time.Sub(t.run.CreatedAt)))), render.Sprintf(format, args...))
+		elapsed := render.Duration(e.Time.Sub(t.run.CreatedAt))
+		p.Line("%s  %s", p.Dim(fmt.Sprintf("%8s", elapsed)), render.Sprintf(format, args...))
 	}
 	switch e.Type {
 	case engine.EventCreated:
-		line("input")
+		line("%s", inputHeading(t.run))
 		t.detail(e.Request.Input)
+		for _, file := range e.Attachments {
+			t.detail(fmt.Sprintf("attached %s (%s, %d bytes)", file.Name, file.MIMEType, len(file.Data)))
+		}
 	case engine.EventStarted:
-		if t.resumed {
+		if t.started {
 			line("resumed")
 		}
 		if grants := strings.Trim(join(e.Grants.Allow)+", "+join(e.Grants.Approve), ", "); grants != "" {
 			line("the host grants %s", grants)
 		}
-		t.resumed = true
+		t.started = true
 	case engine.EventPinned:
 		line("model %s%s", e.Pin.Model, provenance(e.Pin.Commit, e.Pin.Dirty))
+		if len(e.Changed) > 0 {
+			t.detail("changed since its parent: " + strings.Join(e.Changed, ", "))
+		}
 		for _, tool := range e.Pin.Tools {
 			if tool.Version != "" {
 				t.detail(fmt.Sprintf("binding %s = %s, version %s", tool.Name, tool.Implementation, render.Short(tool.Version)))
@@ -77,11 +98,18 @@ func (t *timeline) print(e engine.Event) {
 		}
 	case engine.EventTurn:
 		t.turns++
-		line("%s %s", p.Bold(fmt.Sprint("turn ", t.turns)),
-			p.Dim(fmt.Sprintf("%s, %d tokens in, %d out", render.Duration(e.Time.Sub(t.last)), e.Usage.InputTokens, e.Usage.OutputTokens)))
-		if t.detail(e.Text); e.Message != nil && e.Message.Text() != t.run.Output {
+		used := render.Duration(e.Time.Sub(t.last)) + ", " + render.Usage(e.Usage)
+		line("%s %s", p.Bold(fmt.Sprint("turn ", t.turns)), p.Dim(used))
+		t.detail(e.Text)
+		// The final answer is printed below the timeline.
+		if e.Message != nil && e.Message.Text() != t.run.Output {
 			t.detail(e.Message.Text())
 		}
+	case engine.EventSpent:
+		line("%s %s", p.Yellow("a request to "+e.Model+" failed"), p.Dim(render.Usage(e.Usage)))
+	case engine.EventFallback:
+		line("%s %s takes this turn", p.Yellow("fallback"), e.Model)
+		t.detail(e.Text)
 	case engine.EventAsked:
 		line("%s %s %s: approval %s", p.Yellow("?"), call.Tool, p.Dim(call.ID), e.Approval)
 	case engine.EventAnswered:
@@ -90,6 +118,8 @@ func (t *timeline) print(e engine.Event) {
 		t.began[call.ID] = e.Time
 		line("→ %s %s", call.Tool, p.Dim(call.ID))
 		t.decided(call, e.Decision)
+	case engine.EventDelegated:
+		line("  %s starts run %s", p.Dim(call.ID), e.Child)
 	case engine.EventCallFinished:
 		if began, ran := t.began[call.ID]; ran {
 			line("← %s %s %s", call.Tool, p.Status(e.Outcome), p.Dim("in "+render.Duration(e.Time.Sub(began))))
@@ -106,14 +136,40 @@ func (t *timeline) print(e engine.Event) {
 			outcome = "retry"
 		}
 		line("a person resolved %s %s as %s", call.Tool, p.Dim(call.ID), outcome)
+	case engine.EventQuestion:
+		line("%s it asks a question", p.Yellow("?"))
+		t.detail(e.Question.Text)
+	case engine.EventInputAsked:
+		line("%s the server of %s asks a question", p.Yellow("?"), call.Tool)
+		t.detail(e.Text)
+	case engine.EventInputGiven:
+		line("  answer: %s", e.Text)
+	case engine.EventElided:
+		line("old results are elided from here on, to fit the context window")
+	case engine.EventSummary:
+		line("%s %s", p.Bold("summary of the older messages"), p.Dim(render.Usage(e.Usage)))
+		t.detail(e.Text)
 	case engine.EventNote:
 		line("note")
 		t.detail(e.Text)
 	case engine.EventStopped:
-		line("%s", render.Sprintf("%s%s", p.Status(e.Status), strings.TrimSuffix(": "+e.Reason, ": ")))
+		line("%s%s", p.Status(e.Status), strings.TrimSuffix(": "+e.Reason, ": "))
 	}
 }
 
+func inputHeading(run *engine.Run) string {
+	switch run.Relation {
+	case "follow_up":
+		return "input, continuing run " + run.Parent
+	case "delegated":
+		return "input, from run " + run.Parent
+	case "answer":
+		return "the answer to the question of run " + run.Parent
+	}
+	return "input"
+}
+
+// decided prints a call's arguments, and why it was allowed or denied.
 func (t *timeline) decided(call *engine.Call, d *engine.Decision) {
 	t.detail(call.Arguments)
 	if d == nil {

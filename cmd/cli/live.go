@@ -1,113 +1,166 @@
 package cli
 
 import (
-	"fmt"
+	"cmp"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
 )
 
-// liveRun shows a run as it goes: the model's text on stdout, tool activity on stderr.
+// liveRun shows a run as it goes. On a terminal the model's text streams to
+// stdout. Elsewhere stdout is kept for the answer, and what the model says on
+// the way goes to stderr, with the tool activity.
 type liveRun struct {
 	app   *app
 	quiet bool
-	// streamed says that the latest turn's text is on stdout; midLine, that its last line is open.
-	streamed, midLine, inTurn bool
+	// stopAnimation ends the status below the output, if there is one.
+	stopAnimation func()
+
+	mu sync.Mutex
+	// animated says that a status below the output shows the calls in progress. A call is then printed only when it ends.
+	animated bool
+	busy     []activity
+	// places says where each delegated run belongs, by its id.
+	places   map[string]childPlace
+	markdown *render.Markdown
+	// streamed says that the latest turn's text is on stdout.
+	streamed bool
+	// inTurn says that text has come since the last turn ended.
+	inTurn bool
+	// held is the model's latest text while stdout is no terminal. It waits until it is known whether it is the answer.
+	held strings.Builder
 }
 
+// startLiveRun begins to show a run. The caller must call stop.
+func startLiveRun(a *app, quiet bool) *liveRun {
+	l := &liveRun{app: a, quiet: quiet, places: map[string]childPlace{}, markdown: a.out.Markdown(), stopAnimation: func() {}}
+	// If stdout is a pipe, a pager at its other end may be using the terminal.
+	if a.screen.HasFooter() && a.out.IsTerminal() {
+		l.animated = true
+		l.stopAnimation = l.animate()
+	}
+	return l
+}
+
+func (l *liveRun) stop() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.busy = nil
+	l.print(l.markdown.End())
+	l.animated = false
+	l.stopAnimation()
+}
+
+// text takes the next piece of the model's text.
 func (l *liveRun) text(piece string) {
-	l.app.out.Printf("%s", piece)
-	l.inTurn, l.midLine = true, !strings.HasSuffix(piece, "\n")
-}
-
-func (l *liveRun) endLine() {
-	if l.midLine {
-		l.app.out.Line("")
-		l.midLine = false
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.inTurn {
+		l.narrate()
+	}
+	l.inTurn = true
+	if !l.app.out.IsTerminal() {
+		l.held.WriteString(piece)
+		return
+	}
+	if rows := l.markdown.Add(piece); len(rows) > 0 {
+		l.print(rows)
 	}
 }
 
+// print writes finished rows of the model's text to stdout. It first redraws the status, which showed them while unfinished.
+func (l *liveRun) print(rows []render.Text) {
+	l.showStatus()
+	l.app.out.Rows(rows)
+}
+
+// printAnswer writes the run's answer, unless it was streamed.
+func (l *liveRun) printAnswer(answer string) {
+	switch {
+	case answer == "" || l.streamed:
+	case l.app.out.IsTerminal():
+		l.app.out.Rows(l.markdown.Render(answer))
+	default:
+		l.app.out.Indented("", answer)
+	}
+}
+
+// narrate shows the held text, now that it is known not to be the answer.
+func (l *liveRun) narrate() {
+	if !l.quiet && strings.TrimSpace(l.held.String()) != "" {
+		l.app.err.Indented("", l.held.String())
+	}
+	l.held.Reset()
+}
+
 func (l *liveRun) event(run *engine.Run, event engine.Event) {
-	l.endLine()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if call := run.Call(event.Call); call != nil && call.Child != "" {
+		l.places[call.Child] = childPlace{call: call.ID, depth: 1}
+	}
+	if event.Type == engine.EventDelegated {
+		return
+	}
+	took := l.track(run, event)
+	l.print(l.markdown.End())
 	if event.Type == engine.EventTurn {
-		l.streamed, l.inTurn = l.inTurn, false
+		l.streamed = l.inTurn && l.app.out.IsTerminal()
+		l.inTurn = false
+	}
+	if event.Call != "" || event.Type == engine.EventNote || event.Type == engine.EventStopped && run.Output == "" {
+		l.narrate()
 	}
 	if l.quiet {
 		return
 	}
-	p := l.app.err
-	switch call := run.Call(event.Call); {
+	switch {
 	case event.Type == engine.EventNote:
-		l.app.warn(event.Text)
-	case event.Type == engine.EventCallStarted:
-		p.Line("%s", p.Dim("→ "+call.Tool+" "+render.Brief(call.Arguments, 100)))
-	case event.Type == engine.EventCallFinished && event.Outcome != engine.CallCompleted && event.Result != nil:
-		why := strings.TrimPrefix(strings.TrimPrefix(event.Result.Text, call.Tool+" was denied: "), call.Tool+" is denied: ")
-		p.Line("%s %s %s: %s", p.Red("✗"), call.Tool, p.Status(event.Outcome), render.Brief(why, 200))
+		l.showNote(event.Text)
+	case len(event.Changed) > 0:
+		l.note("changed since the last message: " + strings.Join(event.Changed, ", "))
+	case event.Type == engine.EventSummary:
+		l.note("the older messages were summarised, to fit the model's context window")
+	case event.Type == engine.EventFallback:
+		l.app.warn("the fallback " + event.Model + " takes this turn: " + event.Text)
+	case event.Call != "":
+		l.printCall("", run.Call(event.Call), event, took)
 	}
 }
 
-// printEnding says how a run stands, which calls it was denied, and what to do next.
-func printEnding(p *render.Printer, run *engine.Run) {
-	unasked := false
-	for _, call := range run.CallsWith(engine.CallDenied) {
-		p.Line("%s %s %s: %s", p.Red("denied:"), call.Tool, render.Brief(call.Arguments, 60), call.Why())
-		unasked = unasked || call.Verdict == "ask" && call.Approval == ""
-	}
-	if unasked {
-		p.Hint("nobody could be asked: use --on-approval wait or park, or --approve TOOL")
-	}
-	for _, call := range run.CallsWith(engine.CallUncertain) {
-		p.Line("%s %s %s %s may or may not have taken effect", p.Yellow("uncertain:"), call.ID, call.Tool, render.Brief(call.Arguments, 200))
-	}
-	for _, call := range run.CallsWith(engine.CallPending) {
-		if call.Approval != "" && run.Reason == "approval" {
-			p.Line("%s %s %s", p.Yellow("needs approval:"), call.Tool, render.Brief(call.Arguments, 200))
-		}
-	}
-	if run.Status == engine.RunCompleted && strings.TrimSpace(run.Output) == "" && run.Turns > 0 {
-		p.Line("%s the model ended with an empty answer", p.Yellow("warning:"))
-	}
-	status := p.Status(run.Status)
-	if run.Reason != "" && run.Reason != string(run.Status) {
-		status = render.Sprintf("%s (%s)", status, run.Reason)
-	}
-	if run.Detail != "" {
-		p.Line("run %s %s: %s", run.ID, status, run.Detail)
+// showNote shows a note of the run. One that begins with "[agt] " is what agt told the model.
+// Any other is a warning from a harness.
+func (l *liveRun) showNote(text string) {
+	told, isOwn := strings.CutPrefix(text, "[agt] ")
+	if isOwn {
+		l.note("told the model: " + told)
 	} else {
-		p.Line("run %s %s %s", run.ID, status, p.Dim("· "+totals(run)))
-	}
-	for _, step := range nextSteps(run) {
-		p.Hint(step)
+		l.app.warn(text)
 	}
 }
 
-func totals(run *engine.Run) string {
-	parts := []string{render.Count(run.Turns, "turn"), render.Count(len(run.Calls), "call")}
-	if usage := run.Usage; usage.InputTokens+usage.OutputTokens > 0 {
-		parts = append(parts, fmt.Sprintf("%d tokens in, %d out", usage.InputTokens, usage.OutputTokens))
+func (l *liveRun) note(text string) { l.app.err.Wrapped("", l.app.err.Dim(text)) }
+
+func (l *liveRun) printCall(prefix render.Text, call *engine.Call, event engine.Event, took time.Duration) {
+	p := l.app.err
+	switch {
+	case l.animated && event.Type == engine.EventCallFinished:
+		printFinishedCall(p, prefix, call, event, took)
+	case l.animated:
+	case event.Type == engine.EventCallStarted:
+		p.Line("%s%s", prefix, p.Dim("→ "+call.Tool+" "+render.Brief(call.Arguments, 100)))
+	case event.Type == engine.EventCallFinished && event.Outcome != engine.CallCompleted && event.Result != nil:
+		p.Line("%s%s %s %s: %s", prefix, p.Red("✗"), call.Tool, p.Status(event.Outcome), whyNotCompleted(event))
 	}
-	return strings.Join(append(parts, render.Duration(run.Active)), " · ")
 }
 
-func nextSteps(run *engine.Run) (steps []string) {
-	if run.Status != engine.RunWaiting && run.Status != engine.RunInterrupted || run.Kind == "served" {
-		return nil
+func whyNotCompleted(finished engine.Event) string {
+	why := cmp.Or(finished.DenialReason, finished.Why)
+	if finished.Result != nil {
+		why = cmp.Or(why, finished.Result.Text)
 	}
-	for _, call := range run.CallsWith(engine.CallUncertain) {
-		steps = append(steps, fmt.Sprintf("find out, then run `agt agent resolve %s --call %s --outcome done` (or retry)", run.ID, call.ID))
-	}
-	for _, call := range run.CallsWith(engine.CallPending) {
-		if call.Approval != "" && run.Reason == "approval" {
-			steps = append(steps, fmt.Sprintf("read it with `agt approval list`, then run `agt approval approve %s` (or deny)", call.Approval))
-		}
-	}
-	if run.Pin != nil && run.Pin.NotResumable != "" {
-		return append(steps, "it cannot go on in another process: "+run.Pin.NotResumable)
-	}
-	if run.Kind == "queued" {
-		return append(steps, "a worker will go on with it")
-	}
-	return append(steps, fmt.Sprintf("go on with `agt agent resume %s`", run.ID))
+	return render.Brief(why, 200)
 }

@@ -21,15 +21,23 @@ func Main(options engine.Options) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal stops the command in good order, and a second one at once.
 	context.AfterFunc(ctx, stop)
+	// Without a handler, a write to a closed pipe kills the process in the middle of its work.
+	// signal.Ignore would also prevent that, but child processes would inherit it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(run(ctx, options, os.Args[1:]))
 }
 
 func run(ctx context.Context, options engine.Options, args []string) int {
 	var root commands
-	if len(args) == 0 || args[0] == "help" {
-		args = append(slices.Clone(args[min(1, len(args)):]), "--help")
+	if len(args) == 0 {
+		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = append(slices.Clone(args[1:]), "--help")
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	a := newApp(ctx, options, &root.globals)
+	a.out.OnFailure = stop // If stdout is closed, there is no point in going on.
 	defer a.close()
 	if os.Getenv("COMP_LINE") != "" {
 		a.completeLine(newParser(&root))

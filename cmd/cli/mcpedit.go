@@ -1,28 +1,119 @@
 package cli
 
 import (
-	"path"
+	"os"
+	"path/filepath"
+	"strings"
 
-	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
-	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
 
 type mcpCreateCmd struct {
 	serverArg
-	File string `required:"" placeholder:"FILE" help:"JSON with one server, as its README or another client writes it; - for stdin."`
+	Command []string `arg:"" optional:"" help:"After --, the program that serves on stdio, and its arguments. It starts in this folder."`
+
+	Env    []string `sep:"none" placeholder:"K=V" help:"A variable for the program. K alone passes on your own $K."`
+	URL    string   `placeholder:"URL" help:"The address of a server on HTTP."`
+	Header []string `sep:"none" placeholder:"K=V" help:"A header for that address."`
+	Watch  []string `sep:"none" placeholder:"GLOB" help:"Source files, from the project's root, for agt watch to follow."`
+	File   string   `placeholder:"FILE" help:"The server as its README or another client's file writes it; - for stdin."`
+	Probe  bool     `help:"Then probe it."`
+	traceFlag
 	editFlags
 }
 
-func (c mcpCreateCmd) Run(a *app, e *engine.Engine) error {
-	return c.editFromFile(a, e, c.target(resources.KindMCP, c.ref()), engine.EditCreate, c.File)
-}
+func (c mcpCreateCmd) Run(a *app, e *engine.Engine) error { return c.define(a, e, engine.EditCreate) }
 
 type mcpUpdateCmd mcpCreateCmd
 
 func (c mcpUpdateCmd) Run(a *app, e *engine.Engine) error {
-	return c.editFromFile(a, e, c.target(resources.KindMCP, c.ref()), engine.EditUpdate, c.File)
+	return mcpCreateCmd(c).define(a, e, engine.EditUpdate)
+}
+
+// define writes the server's definition, and then probes it if --probe is set.
+func (c mcpCreateCmd) define(a *app, e *engine.Engine, mode engine.EditMode) error {
+	if err := c.check(mode); err != nil {
+		return err
+	}
+	edit, err := c.request(a, mode)
+	if err != nil {
+		return err
+	}
+	if !c.Probe {
+		return c.edit(a, e, edit)
+	}
+	result, err := c.apply(a, e, edit)
+	if err != nil {
+		return err
+	}
+	prober := mcpProbeCmd{traceFlag: c.traceFlag}
+	if !a.JSON {
+		printEditResult(a, a.out, result)
+		prober.Ref = result.Name
+		return prober.Run(a, e)
+	}
+	both := struct {
+		*engine.EditResult
+		Probe *engine.Probe    `json:"probe,omitempty"`
+		Error *resources.Error `json:"error,omitempty"`
+	}{EditResult: result}
+	both.Probe, err = prober.servers(a, e).Probe(a.ctx, result.Name)
+	if err != nil {
+		both.Error = new(a.describe(err).Error)
+	}
+	passed := err == nil && len(both.Probe.Withheld) == 0
+	return a.printCheck(both, passed, nil)
+}
+
+// check refuses flags that do not go together.
+func (c mcpCreateCmd) check(mode engine.EditMode) error {
+	hasCommand := len(c.Command) > 0
+	hasURL := c.URL != ""
+	hasSettings := len(c.Env)+len(c.Header)+len(c.Watch) > 0
+	switch {
+	case c.File != "" && (hasCommand || hasURL || hasSettings):
+		return usage("--file defines the whole server, so it goes with no command, --url, --env, --header or --watch")
+	case hasCommand && hasURL:
+		return usage("a server has a command or a --url, not both")
+	case c.Probe && c.DryRun:
+		return usage("--dry-run writes nothing that --probe could start")
+	case c.File == "" && !hasCommand && !hasURL && (mode == engine.EditCreate || !hasSettings):
+		return resources.CodeUsage.Errorf("say how the server is reached").
+			WithHint("end the line with -- and its command, or give --url or --file")
+	}
+	return nil
+}
+
+func (c mcpCreateCmd) request(a *app, mode engine.EditMode) (engine.Edit, error) {
+	target := c.target(resources.KindMCP, c.ref())
+	if c.File != "" {
+		return a.textEdit(target, mode, c.File)
+	}
+	dir, err := filepath.Abs(a.Dir)
+	if err != nil {
+		return nil, err
+	}
+	server := engine.EditServer{
+		Target: target, Mode: mode, Command: c.Command, Dir: dir, URL: c.URL, Watch: c.Watch, Environ: os.Environ(),
+		Env: map[string]string{}, Headers: map[string]string{},
+	}
+	for _, pair := range c.Env {
+		name, value, hasValue := strings.Cut(pair, "=")
+		if !hasValue {
+			value = "${" + name + "}"
+		}
+		server.Env[name] = value
+	}
+	for _, pair := range c.Header {
+		// People who know curl write "K: V".
+		end := strings.IndexAny(pair, "=:")
+		if end <= 0 {
+			return nil, usage("each --header is K=V")
+		}
+		server.Headers[pair[:end]] = strings.TrimSpace(pair[end+1:])
+	}
+	return server, nil
 }
 
 type mcpDeleteCmd struct {
@@ -32,55 +123,4 @@ type mcpDeleteCmd struct {
 
 func (c mcpDeleteCmd) Run(a *app, e *engine.Engine) error {
 	return c.delete(a, e, resources.KindMCP, c.ref())
-}
-
-type categoryCmd struct {
-	Create categoryCreateCmd `cmd:"" help:"Make an empty category." example:"agt mcp category create team"`
-	List   categoryListCmd   `cmd:"" help:"List categories." example:"agt mcp category list"`
-	Delete categoryDeleteCmd `cmd:"" help:"Delete a category." example:"agt mcp category delete team --recursive --dry-run"`
-}
-
-type categoryCreateCmd struct {
-	Name string `arg:"" help:"The new category's name."`
-	editFlags
-}
-
-func (c categoryCreateCmd) Run(a *app, e *engine.Engine) error {
-	return c.edit(a, e, engine.EditCategory{Name: c.Name, Global: c.Global})
-}
-
-type categoryDeleteCmd struct {
-	Name      string `arg:"" help:"The category."`
-	Recursive bool   `short:"r" help:"Also delete its servers, and what refers to them."`
-	editFlags
-}
-
-func (c categoryDeleteCmd) Run(a *app, e *engine.Engine) error {
-	return c.edit(a, e, engine.EditCategory{Name: c.Name, Global: c.Global, Delete: true, Recursive: c.Recursive})
-}
-
-type categoryListCmd struct{}
-
-func (categoryListCmd) Run(a *app, e *engine.Engine) error {
-	type listed struct {
-		layering.Category
-		Servers int `json:"servers"`
-	}
-	snapshot, counts, categories := e.Snapshot(), map[string]int{}, []listed{}
-	for _, entry := range entriesOf(snapshot, resources.KindMCP) {
-		counts[path.Dir(path.Dir(entry.File))]++
-	}
-	for _, category := range snapshot.Categories {
-		categories = append(categories, listed{category, counts[category.Dir]})
-	}
-	return a.print(map[string][]listed{"categories": categories}, func(p *render.Printer) {
-		if len(categories) == 0 {
-			a.err.Line("No categories yet. A server's category is made with it.")
-		}
-		table := p.Table()
-		for _, c := range categories {
-			table.Row(p.Bold(c.Name), render.Count(c.Servers, "server"), p.Dim(c.Dir))
-		}
-		table.Flush()
-	})
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/resources"
@@ -14,6 +12,7 @@ type mcpLockCmd struct {
 	Check    bool   `help:"Write nothing, and exit 1 if a lock is missing or differs."`
 }
 
+// refs returns the servers to lock or check. It includes invalid ones, so that their errors are reported.
 func (c mcpLockCmd) refs(e *engine.Engine) (refs []string) {
 	if c.Ref != "" {
 		return []string{serverArg{c.Ref, c.Category}.ref()}
@@ -21,7 +20,10 @@ func (c mcpLockCmd) refs(e *engine.Engine) (refs []string) {
 	snapshot := e.Snapshot()
 	for _, entry := range entriesOf(snapshot, resources.KindMCP) {
 		server := snapshot.Servers[entry.Name]
-		if entry.Layer == resources.LayerProject && (server == nil || !server.Disabled && (c.Category == "" || c.Category == server.Category)) {
+		wanted := server == nil || !server.Disabled && (c.Category == "" || c.Category == server.Category)
+		// A shared layer brings its locks, which can be checked here but not written.
+		pinnedByLayer := c.Check && entry.Layer.Shared() != "" && len(entry.Files) > 1
+		if wanted && (entry.Layer == resources.LayerProject || pinnedByLayer) {
 			refs = append(refs, entry.Name)
 		}
 	}
@@ -43,40 +45,41 @@ func (c mcpLockCmd) Run(a *app, e *engine.Engine) error {
 		Servers []*engine.LockResult `json:"servers"`
 		Error   *resources.Error     `json:"error,omitempty"`
 	}{OK: true, Servers: []*engine.LockResult{}}
-	var failures []error
+	var failed failures
 	for _, ref := range refs {
 		lock, err := e.Servers().Lock(a.ctx, ref, c.Check)
 		if err != nil {
-			failures = append(failures, err)
+			failed = append(failed, err)
 			continue
 		}
 		result.Servers = append(result.Servers, lock)
-		result.OK = result.OK && (!c.Check || !lock.Missing && len(lock.Changes) == 0)
+		if c.Check && (lock.Missing || len(lock.Changes) > 0) {
+			result.OK = false
+		}
 		if !a.JSON {
 			c.printLock(a, lock)
 		}
 	}
-	if err := errors.Join(failures...); err != nil {
+	if len(failed) > 0 {
 		if !a.JSON {
-			return err
+			return failed
 		}
-		result.OK, result.Error = false, new(a.describe(err).Error)
+		result.OK = false
+		result.Error = new(a.describe(failed).Error)
 	}
-	err := a.print(result, func(*render.Printer) {
+	return a.printCheck(result, result.OK, func(*render.Printer) {
 		if len(refs) == 0 {
 			a.err.Line("The project has no MCP server to lock.")
 		} else if !result.OK {
 			a.err.Hint("if this is expected, run `agt mcp lock` and commit the result")
 		}
 	})
-	if err == nil && !result.OK {
-		return exitFailure
-	}
-	return err
 }
 
 func (c mcpLockCmd) printLock(a *app, lock *engine.LockResult) {
-	p, name, tools := a.out, a.out.Bold(lock.Server), render.Count(lock.Tools, "tool")
+	p := a.out
+	name := p.Bold(lock.Server)
+	tools := render.Count(lock.Tools, "tool")
 	for _, warning := range lock.Warnings {
 		a.warn(warning)
 	}

@@ -23,9 +23,12 @@ type loginResult struct {
 }
 
 func (c mcpLoginCmd) Run(a *app, e *engine.Engine) error {
-	options := engine.LoginOptions{ClientID: c.ClientID, ClientSecret: os.Getenv(c.ClientSecretEnv), Scopes: c.Scope, Port: int(c.Port)}
+	options := engine.LoginOptions{
+		ClientID: c.ClientID, ClientSecret: os.Getenv(c.ClientSecretEnv), Scopes: c.Scope, Port: int(c.Port),
+	}
 	if c.ClientSecretEnv != "" && options.ClientSecret == "" {
-		return &resources.Error{Code: "missing_key", Message: c.ClientSecretEnv + " is not set", Hint: "export it in the shell that runs agt"}
+		return resources.CodeMissingKey.Errorf("%s is not set", c.ClientSecretEnv).
+			WithHint("export it in the shell that runs agt")
 	}
 	options.Visit = func(page string) {
 		a.err.Line("Log in at this address:\n\n  %s\n", page)

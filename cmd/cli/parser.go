@@ -2,9 +2,12 @@ package cli
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/agt/agt/resources"
 )
 
 // newParser knows every command, or only the one that leads args.
@@ -13,9 +16,26 @@ func newParser(root *commands, args ...string) *kong.Kong {
 		kong.Name("agt"),
 		kong.Description("Run AI agents that are defined by plain files in your repository."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true}),
-		kong.IgnoreFields(otherCommands(reflect.TypeFor[commands](), args)...),
+		kong.IgnoreFields(otherCommands(reflect.TypeFor[commands](), afterGlobals(args))...),
+		kong.Vars{"kinds": join(resources.KindNames())},
 		kong.PostBuild(addExamples),
+		kong.PostBuild(arrangeHelp),
 	)
+}
+
+// afterGlobals leaves out the flags that scripts often put before the command.
+func afterGlobals(args []string) []string {
+	for len(args) > 1 {
+		switch args[0] {
+		case "-C", "--config":
+			args = args[2:]
+		case "--json", "--no-global", "--trust", "--yes", "-y":
+			args = args[1:]
+		default:
+			return args
+		}
+	}
+	return args
 }
 
 // otherCommands returns patterns for the commands that args rule out.
@@ -33,10 +53,14 @@ func otherCommands(parent reflect.Type, args []string) []string {
 			others = append(others, field.Name)
 		}
 	}
-	if chosen == nil {
-		return nil
+	pattern := "^" + parent.Name() + `\.(` + strings.Join(others, "|") + ")$"
+	switch {
+	case chosen != nil:
+		return append(otherCommands(chosen, args[1:]), pattern)
+	case slices.Equal(args, []string{"--version"}):
+		return []string{pattern}
 	}
-	return append(otherCommands(chosen, args[1:]), "^"+parent.Name()+`\.(`+strings.Join(others, "|")+")$")
+	return nil
 }
 
 // addExamples puts each command's example tags in its help.

@@ -1,75 +1,51 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"os"
 	"strings"
-	"sync"
-	"time"
 
 	"golang.org/x/term"
 
 	"github.com/agt/agt/cmd/internal/render"
+	"github.com/agt/agt/cmd/internal/terminal"
 )
 
 // person is someone at a terminal.
 type person struct {
-	in  *os.File
-	out *render.Printer
-
-	mu sync.Mutex
-	// typed delivers each line, from the first question on.
-	typed chan string
+	keyboard *terminal.Keyboard
+	out      *render.Printer
 }
 
-// newPerson returns nil unless both streams are terminals.
-func newPerson(in *os.File, out *render.Printer) *person {
-	if !out.IsTerminal() || !term.IsTerminal(int(in.Fd())) {
+// personAt returns nil unless both in and stderr are terminals.
+func (a *app) personAt(in *os.File) *person {
+	if !a.err.IsTerminal() || !term.IsTerminal(int(in.Fd())) {
 		return nil
 	}
-	return &person{in: in, out: out}
+	return &person{keyboard: terminal.NewKeyboard(in, a.screen), out: a.err}
 }
 
-// ask returns the answer in lower case; "" at the end of input or of ctx.
+// read returns the answer to a question. It fails if the input is closed or ctx ends.
+func (p *person) read(ctx context.Context, question string) (string, error) {
+	answer, err := p.keyboard.Read(ctx, terminal.Prompt{Label: p.out.Bold(question)})
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(answer), nil
+}
+
+// ask returns the answer in lower case, or "" if the input is closed or ctx ends.
 func (p *person) ask(ctx context.Context, question string) string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.typed == nil {
-		p.typed = make(chan string)
-		go p.listen()
-	} else {
-		p.discardTyped()
-	}
-	p.out.Printf("%s ", p.out.Bold(question))
-	select {
-	case line := <-p.typed:
-		return strings.ToLower(strings.TrimSpace(line))
-	case <-ctx.Done():
-		p.out.Line("")
-		return ""
-	}
+	return strings.ToLower(p.askText(ctx, question))
 }
 
-func (p *person) listen() {
-	defer close(p.typed)
-	for lines := bufio.NewScanner(p.in); lines.Scan(); {
-		p.typed <- lines.Text()
-	}
+// askText is ask for an answer whose case matters.
+func (p *person) askText(ctx context.Context, question string) string {
+	answer, _ := p.read(ctx, question)
+	return answer
 }
 
-// discardTyped keeps a key pressed twice from answering a question that was never seen.
-func (p *person) discardTyped() {
-	for open := true; open; {
-		select {
-		case _, open = <-p.typed:
-		case <-time.After(20 * time.Millisecond):
-			return
-		}
-	}
-}
-
-// confirm asks a question whose answer is no unless it is yes.
+// confirm asks a yes-or-no question. Any answer but "y" or "yes" means no.
 func (p *person) confirm(ctx context.Context, question string) bool {
 	answer := p.ask(ctx, question+" [y/N]")
 	return answer == "y" || answer == "yes"

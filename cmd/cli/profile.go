@@ -26,17 +26,19 @@ func (c agentInitCmd) Run(a *app, e *engine.Engine) error {
 		return usage("%v", err)
 	}
 	text := strings.ReplaceAll(profileTemplate, "NAME", c.Name)
-	err := c.edit(a, e, engine.EditText{Target: c.target(resources.KindProfile, c.Name), Mode: engine.EditCreate, Text: []byte(text)})
-	if err == nil && !a.JSON && !c.DryRun {
-		a.err.Line("It works as it is. To give it settings, add to %s:", filepath.Base(e.Snapshot().Project.ConfigFile))
-		a.err.Line("\n  [agents.script.%s]\n  path = \"agents/%s.lua\"\n  timeout = 30\n", c.Name, c.Name)
-		if a.Config != "" {
-			a.err.Line("Next: agt --config %s agent test %s", a.Config, c.Name)
-		} else {
-			a.err.Line("Next: agt agent test %s", c.Name)
-		}
+	edit := engine.EditText{Target: c.target(resources.KindProfile, c.Name), Mode: engine.EditCreate, Text: []byte(text)}
+	err := c.edit(a, e, edit)
+	if err != nil || a.JSON || c.DryRun {
+		return err
 	}
-	return err
+	a.err.Line("It works as it is. To give it settings, add to %s:", filepath.Base(e.Snapshot().Project.ConfigFile))
+	a.err.Line("\n  [agents.script.%s]\n  path = \"agents/%s.lua\"\n  timeout = 30\n", c.Name, c.Name)
+	if a.Config != "" {
+		a.err.Line("Next: agt --config %s agent test %s", a.Config, c.Name)
+	} else {
+		a.err.Line("Next: agt agent test %s", c.Name)
+	}
+	return nil
 }
 
 type agentTestCmd struct {

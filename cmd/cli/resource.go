@@ -14,7 +14,7 @@ func entriesOf(snapshot *layering.Snapshot, kinds ...resources.Kind) []layering.
 	return slices.DeleteFunc(slices.Clone(snapshot.Entries), func(entry layering.Entry) bool { return !slices.Contains(kinds, entry.Kind) })
 }
 
-// kindOf returns the one of kinds that has a resource of this name, or else the first.
+// kindOf returns the first of kinds that has a resource of this name. If none has, it returns kinds[0].
 func kindOf(snapshot *layering.Snapshot, name string, kinds ...resources.Kind) resources.Kind {
 	for _, kind := range kinds {
 		if _, ok := snapshot.Entry(resources.ID{Kind: kind, Name: name}); ok {
@@ -29,16 +29,29 @@ type shown struct {
 	layering.Entry
 	Resource json.RawMessage   `json:"resource"`
 	Tools    []engine.ToolInfo `json:"tools,omitzero"`
+	// WritingRuns names the programs that may load what an agent writes.
+	WritingRuns []string `json:"writing_runs,omitempty"`
+	// Delegates are the agents that an agent can delegate to, directly or through others.
+	Delegates []engine.Delegate `json:"delegates,omitempty"`
 }
 
-// show prints a resource: where it comes from, what details adds to that
-// table, and its tools. Literal credentials are masked.
-func (a *app) show(entry layering.Entry, resource any, tools []engine.ToolInfo, details func(row func(label, value string))) error {
+// addRow adds a row to the table of a show command. A row with an empty value is left out.
+type addRow func(label, value string)
+
+// show prints a resource: a table of the rows that details adds and of where the resource
+// comes from, and then its tools. Literal credentials are masked.
+func (a *app) show(entry layering.Entry, resource any, tools []engine.ToolInfo, details func(row addRow)) error {
+	return a.printShown(shown{Entry: entry, Tools: tools}, resource, details)
+}
+
+// printShown is show for a caller that fills in more of the result.
+func (a *app) printShown(result shown, resource any, details func(row addRow)) error {
 	encoded, err := render.JSON(resource, "")
 	if err != nil {
 		return err
 	}
-	result := shown{Entry: entry, Resource: json.RawMessage(resources.Mask(encoded)), Tools: tools}
+	result.Resource = json.RawMessage(resources.Mask(encoded))
+	entry := result.Entry
 	return a.print(result, func(p *render.Printer) {
 		p.Line("%s %s", entry.Kind, p.Bold(entry.Name))
 		table := p.Table()
@@ -54,9 +67,21 @@ func (a *app) show(entry layering.Entry, resource any, tools []engine.ToolInfo, 
 		row("shadows", entry.Shadows)
 		row("version", render.Short(entry.Version))
 		table.Flush()
-		if len(tools) > 0 {
+		if len(result.Tools) > 0 {
 			p.Line("")
-			printDecisions(p, tools)
+			printDecisions(p, result.Tools)
+		}
+		for _, t := range result.Tools {
+			if t.Sandbox != nil {
+				p.Line("\n%s runs in a sandbox that %s.", t.Name, t.Sandbox.String())
+			}
+		}
+		printDelegates(p, result.Delegates)
+		if len(result.WritingRuns) > 0 {
+			p.Line("\n%s", p.Yellow("Writing files amounts to running code here, since these may load them:"))
+			for _, program := range result.WritingRuns {
+				p.Line("  %s", program)
+			}
 		}
 	})
 }
@@ -82,4 +107,12 @@ func describe(p *render.Printer, entry layering.Entry, description string) any {
 		return p.Red("invalid: see `agt validate`")
 	}
 	return render.Brief(description, 70)
+}
+
+// layerMark names the layer that an entry comes from, unless that is the project's own.
+func layerMark(p *render.Printer, entry layering.Entry) render.Text {
+	if entry.Layer == resources.LayerProject || entry.Layer == "" {
+		return ""
+	}
+	return p.Dim(string(entry.Layer))
 }

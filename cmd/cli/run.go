@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"io"
-	"os"
+	"slices"
 	"strings"
 
 	"github.com/agt/agt/cmd/internal/render"
@@ -10,7 +9,7 @@ import (
 	"github.com/agt/agt/resources"
 )
 
-// runFlags are those of run and resume.
+// runFlags are those of run, continue and resume.
 type runFlags struct {
 	callFlags
 	FailOnDenied bool `help:"Exit 1 if any call was denied."`
@@ -18,19 +17,31 @@ type runFlags struct {
 	Quiet        bool `short:"q" help:"Do not show tool activity."`
 }
 
-// follow shows a run as start advances it, and then how it stopped.
+// endingPrinter says how a run stopped.
+type endingPrinter func(*render.Printer, *engine.Run)
+
+// follow calls start, which starts or resumes a run. It shows the run as it goes, and then how it stopped.
 func (f runFlags) follow(a *app, start func(engine.RunOptions) (*engine.Run, error)) error {
+	return f.followTo(a, start, printEnding)
+}
+
+// followTo is follow with another way to say how the run stopped.
+func (f runFlags) followTo(a *app, start func(engine.RunOptions) (*engine.Run, error), ending endingPrinter) error {
+	a.attendant.quiet = f.Quiet
 	calls, err := f.options(a)
 	if err != nil {
 		return err
 	}
-	live := &liveRun{app: a, quiet: f.Quiet}
-	options := engine.RunOptions{CallOptions: calls, NoSync: f.NoSync, OnEvent: live.event}
+	live := startLiveRun(a, f.Quiet)
+	options := engine.RunOptions{CallOptions: calls, NoSync: f.NoSync, OnEvent: live.event, OnChildEvent: live.childEvent}
+	if options.Review != nil && (f.OnApproval == "" || f.OnApproval == "ask") {
+		options.Ask = a.promptQuestion
+	}
 	if !a.JSON {
 		options.OnText = live.text
 	}
 	run, err := start(options)
-	live.endLine()
+	live.stop()
 	if err != nil {
 		return err
 	}
@@ -43,72 +54,74 @@ func (f runFlags) follow(a *app, start func(engine.RunOptions) (*engine.Run, err
 	case run.Status == engine.RunWaiting:
 		status = exitWaiting
 	case run.Status != engine.RunCompleted:
-		status, result.Error = exitFailure, &resources.Error{Code: run.Reason, Message: run.Detail, Hint: strings.Join(nextSteps(run), "; ")}
-	case f.FailOnDenied && len(run.CallsWith(engine.CallDenied)) > 0:
-		status, result.Error = exitFailure, &resources.Error{Code: "denied", Message: "a call was denied, and --fail-on-denied is set"}
+		status = exitFailure
+		result.Error = &resources.Error{Code: run.Reason, Message: run.Detail, Hint: strings.Join(nextSteps(run), "; ")}
+	case f.FailOnDenied && len(run.TreeCallsWith(engine.CallDenied)) > 0:
+		status = exitFailure
+		result.Error = resources.CodeDenied.Errorf("a call was denied, and --fail-on-denied is set")
 	}
-	err = a.print(result, func(p *render.Printer) {
-		if run.Output != "" && !live.streamed {
-			p.Indented("", run.Output)
-		}
+	err = a.print(result, func(*render.Printer) {
+		live.printAnswer(run.Output)
 	})
 	if err != nil {
 		return err
 	}
 	if !f.Quiet || status != nil {
-		printEnding(a.err, run)
+		ending(a.err, run)
 	}
 	return status
 }
 
-// inputArgs are what an agent is asked.
-type inputArgs struct {
-	Name  string `arg:"" predictor:"agent" help:"The agent."`
-	Input string `arg:"" optional:"" help:"What to do; - reads it from stdin."`
-	Stdin bool   `help:"Append the text piped to stdin."`
-	Model string `placeholder:"ALIAS" predictor:"model" help:"Use this model in place of the agent's."`
-}
-
-func (c inputArgs) read(a *app) (string, error) {
-	if c.Input != "-" && !c.Stdin {
-		if c.Input == "" {
-			return "", usage("say what agent %s should do, or pass - to read that from stdin", c.Name)
-		}
-		return c.Input, nil
-	}
-	data, err := io.ReadAll(io.LimitReader(os.Stdin, engine.MaxInputBytes+1))
-	if err != nil || len(data) > engine.MaxInputBytes {
-		return string(data), err
-	}
-	// Stdin is spent, but the person who piped into it can still be asked.
-	if terminal, err := os.Open("/dev/tty"); err == nil {
-		a.person = newPerson(terminal, a.err)
-	}
-	piped, err := resources.DecodeText(data)
-	if c.Input == "-" || c.Input == "" {
-		return piped, err
-	}
-	return c.Input + "\n\n" + piped, err
+type worktreeFlag struct {
+	Worktree bool `help:"Work on a new branch, in a checkout of its own, and commit there."`
 }
 
 type agentRunCmd struct {
 	inputArgs
+	worktreeFlag
+	messageFlags
 	runFlags
 }
 
 func (c agentRunCmd) Run(a *app, e *engine.Engine) error {
-	input, err := c.read(a)
+	input, err := c.read(a, "agent "+c.Name)
 	if err != nil {
 		return err
 	}
+	if !c.Quiet {
+		warnOfWithheldTools(a, e, c.Name)
+	}
 	return c.follow(a, func(options engine.RunOptions) (*engine.Run, error) {
 		options.Model = c.Model
+		options.Worktree = c.Worktree
+		if err := c.addTo(a, &options); err != nil {
+			return nil, err
+		}
 		return e.Runs().Start(a.ctx, c.Name, input, options)
 	})
 }
 
+// warnOfWithheldTools warns of the tools that an agent lists but its own permissions deny.
+// The model is never offered them, so no denied call would reveal the mistake.
+func warnOfWithheldTools(a *app, e *engine.Engine, name string) {
+	agent := e.Snapshot().Agents[name]
+	if agent == nil {
+		return
+	}
+	tools, _ := e.Tools().List(name) // the run reports what is wrong
+	for _, t := range tools {
+		if t.Verdict == "deny" && t.File == agent.Origin.File && slices.Contains(agent.Tools, t.Name) {
+			a.warn(t.Name + " is not offered: " + t.Why())
+			a.err.Hint(t.Remedy)
+		}
+	}
+	if agent.Delegation != nil {
+		warnOfWithheldBelow(a, e, name)
+	}
+}
+
 type runArg struct {
-	ID string `arg:"" name:"run" predictor:"run" help:"A run's id, or the start of it."`
+	ID string `arg:"" name:"run" predictor:"run" help:"A run's id, or the start of it; last is the newest run."`
 }
 
 type agentResumeCmd struct {

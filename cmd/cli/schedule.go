@@ -10,6 +10,7 @@ import (
 
 type scheduleCmd struct {
 	List   scheduleListCmd   `cmd:"" help:"List schedules, with the next time and the last result of each." example:"agt schedule list"`
+	Run    scheduleRunCmd    `cmd:"" help:"Run a schedule now, without a worker." example:"agt schedule run nightly"`
 	Delete scheduleDeleteCmd `cmd:"" help:"Move a schedule to the trash." example:"agt schedule delete nightly"`
 }
 
@@ -49,8 +50,19 @@ func nextTime(p *render.Printer, s engine.ScheduleStatus) any {
 	return next
 }
 
+type scheduleRunCmd struct {
+	Name string `arg:"" predictor:"schedule" help:"The schedule."`
+	runFlags
+}
+
+func (c scheduleRunCmd) Run(a *app, e *engine.Engine) error {
+	return c.follow(a, func(options engine.RunOptions) (*engine.Run, error) {
+		return e.Queue().RunSchedule(a.ctx, c.Name, options)
+	})
+}
+
 type scheduleDeleteCmd struct {
-	Name string `arg:"" help:"The schedule."`
+	Name string `arg:"" predictor:"schedule" help:"The schedule."`
 	deleteFlags
 }
 

@@ -1,19 +1,16 @@
 package cli
 
-import (
-	"os"
-
-	"github.com/agt/agt/resources"
-)
+import "github.com/agt/agt/resources"
 
 type schemaCmd struct {
-	Kind string `arg:"" enum:"agent,profile,tool,mcp,schedule,config,policy" help:"agent, profile, tool, mcp, schedule, config or policy."`
+	Kind string `arg:"" enum:"${kinds},policy" help:"${kinds} or policy."`
 }
 
-func (c schemaCmd) Run() error {
+func (c schemaCmd) Run(a *app) error {
 	schema, err := resources.FileSchema(resources.Kind(c.Kind))
-	if err == nil {
-		_, err = os.Stdout.Write(schema)
+	if err != nil {
+		return err
 	}
+	_, err = a.out.Write(schema)
 	return err
 }

@@ -41,6 +41,9 @@ func scriptParams(dir string) testscript.Params {
 			repository, err := filepath.Abs(filepath.Join("..", ".."))
 			env.Setenv("REPO", repository)
 			env.Setenv("NEWLINE", "\n")
+			// A script that reads a PDF sets XDG_CACHE_HOME to this, or it would compile PDFium each time.
+			userCache, _ := os.UserCacheDir()
+			env.Setenv("USER_CACHE", userCache)
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -49,10 +52,13 @@ func scriptParams(dir string) testscript.Params {
 			"capture":  capture,
 			"exits":    exits,
 			"expand":   expand,
+			"hub":      serveHub,
 			"model":    serveModel,
+			"model_at": serveOtherModel,
 			"replace":  replace,
 			"requests": printRequests,
-			"terminal": terminal,
+			"session":  docSession,
+			"terminal": runOnTerminal,
 		},
 	}
 }

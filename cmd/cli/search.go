@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -9,14 +9,13 @@ import (
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/index"
-	"github.com/agt/agt/resources"
 )
 
 type searchCmd struct {
 	Query   []string `arg:"" help:"Words, identifiers or a whole question. It is text, never syntax."`
 	Source  []string `placeholder:"S" predictor:"source" help:"Search only this source."`
 	Mode    string   `placeholder:"keyword|semantic|hybrid" enum:",keyword,semantic,hybrid" default:"" help:"How to rank; hybrid by default where embeddings are on, else keyword."`
-	Limit   uint     `placeholder:"N" help:"Show at most N results (default: final_limit)."`
+	Limit   uint     `short:"n" placeholder:"N" help:"Show at most N results (default: final_limit)."`
 	Since   age      `placeholder:"AGE" help:"Search only documents changed within this time, such as 7d, or since this date."`
 	Explain bool     `help:"Show each score's parts."`
 }
@@ -50,15 +49,21 @@ func (c searchCmd) Run(a *app, e *engine.Engine) error {
 }
 
 func printResult(p *render.Printer, r index.Result) {
-	p.Line("%s  %s  %s", p.Cyan(fmt.Sprintf("%s:%d", r.SourceID, r.SnippetLine)), p.Bold(r.Title), p.Dim(fmt.Sprintf("%.2f %s", r.Score, r.Source)))
-	number, start := r.SnippetLine, 0
+	place := fmt.Sprintf("%s:%d", r.SourceID, r.SnippetLine)
+	if r.Location != "" {
+		place += " (" + r.Location + ")"
+	}
+	p.Line("%s  %s  %s", p.Cyan(place), p.Bold(cmp.Or(r.Symbol, r.Title)), p.Dim(fmt.Sprintf("%.2f %s", r.Score, r.Source)))
+	number := r.SnippetLine
+	start := 0
 	for line := range strings.SplitSeq(r.Snippet, "\n") {
 		if line == "" {
 			p.Line("%s", p.Dim(fmt.Sprintf("%6d", number)))
 		} else {
 			p.Line("%s  %s", p.Dim(fmt.Sprintf("%6d", number)), highlight(p, r, start, start+len(line)))
 		}
-		number, start = number+1, start+len(line)+1
+		number++
+		start += len(line) + 1
 	}
 	if r.Explain != nil {
 		printExplanation(p, r.Explain)
@@ -90,33 +95,28 @@ func printExplanation(p *render.Printer, e *index.Explanation) {
 	if e.Mode != "semantic" {
 		note("keyword %.2f", e.Keyword)
 	}
+	if e.Role != "" {
+		note("role %s: every signal is × %.2f", e.Role, e.RoleWeight)
+	}
+	if len(e.Terms) > 0 {
+		note("%6s  %7s %8s %6s %10s", "score", "passage", "document", "name", "definition")
+	}
 	for _, t := range e.Terms {
-		form := "in another form"
-		if t.Exact {
-			form = "as typed"
-		}
-		note("%6.2f  %s: idf %.2f, %d in text, %d in title or path, %s", t.Score, t.Term, t.IDF, t.InText, t.InTitle, form)
+		note("%6.2f  %7.2f %8.2f %6.2f %10.2f  %s", t.Score, t.Passage, t.Document, t.Name, t.Definition, describeTerm(t))
 	}
 }
 
-type getCmd struct {
-	ID     string   `arg:"" help:"A document's id, or its path."`
-	Source []string `placeholder:"S" predictor:"source" help:"Look only in this source."`
-}
-
-func (c getCmd) Run(a *app, e *engine.Engine) error {
-	document, err := e.Knowledge().Get(a.ctx, c.ID, c.Source)
-	// Search prints path:line.
-	if path, cited := strings.CutSuffix(strings.TrimRight(c.ID, "0123456789"), ":"); cited && errors.Is(err, index.ErrNotFound) {
-		document, err = e.Knowledge().Get(a.ctx, path, c.Source)
+func describeTerm(t index.TermScore) string {
+	term := t.Term
+	if t.Weight != 1 {
+		term += fmt.Sprintf(" × %.2f", t.Weight)
 	}
-	if errors.Is(err, index.ErrNotFound) {
-		return &resources.Error{Code: "not_found", Message: fmt.Sprintf("no document %q", c.ID), Hint: "give an id or a path as `agt search` shows it; if the file is new, run `agt sync`"}
-	} else if err != nil {
-		return err
+	form := "in another form"
+	switch {
+	case t.Origin != "typed":
+		form = t.Origin
+	case t.Exact:
+		form = "as typed"
 	}
-	return a.print(document, func(p *render.Printer) {
-		a.err.Line("%s", a.err.Dim(document.SourceID+" in "+document.Source))
-		p.Indented("", document.Body)
-	})
+	return fmt.Sprintf("%s: idf %.2f, %d in text, %d in title or path, %s", term, t.IDF, t.InText, t.InTitle, form)
 }

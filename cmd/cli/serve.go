@@ -13,6 +13,7 @@ import (
 
 type serveCmd struct {
 	MCP serveMCPCmd `cmd:"" name:"mcp" help:"Serve tools and profiles over MCP and plain HTTP." example:"agt serve mcp" example:"agt serve mcp --stdio --agent code-reviewer"`
+	ACP serveACPCmd `cmd:"" name:"acp" help:"Let an editor talk to an agent, over the Agent Client Protocol on stdio." example:"agt serve acp --agent coder"`
 }
 
 type serveMCPCmd struct {
@@ -20,19 +21,25 @@ type serveMCPCmd struct {
 	Stdio  bool   `xor:"transport" help:"Speak MCP on stdin and stdout, for a client that starts agt itself."`
 	Agent  string `placeholder:"NAME" help:"Offer only this agent's or profile's tools and prompt."`
 	NoSync bool   `help:"Use the index as it is, and do not keep it up to date."`
+
+	PlainNames bool `help:"List workspace.read as workspace_read for every MCP client, not just those known to need it."`
 	grantFlags
 }
 
 func (c serveMCPCmd) Run(a *app, e *engine.Engine) (err error) {
-	options := server.Options{Agent: c.Agent, Version: a.options.Version, Grants: c.grants(), Warn: a.warn}
+	options := server.Options{
+		Agent: c.Agent, Version: a.options.Version, PlainNames: c.PlainNames, Grants: c.grants(), Warn: a.warn,
+	}
 	var listener net.Listener
 	var madeToken string
 	if !c.Stdio {
 		var address string
-		if address, options.Token, err = e.Listener(a.ctx, c.Bind); err != nil {
+		address, options.Token, err = e.Listener(a.ctx, c.Bind)
+		if err != nil {
 			return err
 		}
-		if listener, err = web.Listen(a.ctx, address); err != nil {
+		listener, err = web.Listen(a.ctx, address)
+		if err != nil {
 			return err
 		}
 		defer listener.Close()
@@ -49,6 +56,7 @@ func (c serveMCPCmd) Run(a *app, e *engine.Engine) (err error) {
 	defer func() { err = errors.Join(err, s.Close()) }()
 	// From here on a request must not wait for an answer at the terminal.
 	a.person = nil
+	a.attendant.away = true
 	stop, err := followFiles(a, e, c.NoSync, func() { s.Reload(a.ctx) })
 	defer stop()
 	if err != nil {
@@ -66,7 +74,7 @@ func (c serveMCPCmd) Run(a *app, e *engine.Engine) (err error) {
 type serving struct {
 	URL string `json:"url"`
 	MCP string `json:"mcp"`
-	// Token is set if it was made for this start.
+	// Token is set only if agt generated it for this start. A configured token is never printed.
 	Token string `json:"token,omitempty"`
 }
 
@@ -75,7 +83,8 @@ func announce(a *app, s *server.Server, address, madeToken string) error {
 	if err != nil {
 		return err
 	}
-	profiles, url := s.Profiles(a.ctx), "http://"+address
+	profiles := s.Profiles(a.ctx)
+	url := "http://" + address
 	if !web.IsLoopback(address) {
 		a.warn("other machines can reach this server, and its traffic is not encrypted; every request needs the token")
 	}

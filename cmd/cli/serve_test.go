@@ -113,6 +113,32 @@ func TestServeMCPOverHTTP(t *testing.T) {
 	server.await("POST /mcp/remote {}", `^403 .*"untrusted"`)
 }
 
+func TestServeListsPlainNamesWhereDotsAreRefused(t *testing.T) {
+	t.Parallel()
+	project := servedProject(t)
+	server := project.serve("--trust", "--agent", "remote")
+	for client, want := range map[string]string{
+		"claude-ai":          "mcp_test_peek",
+		"cursor-vscode":      "mcp_test_peek",
+		"Visual Studio Code": "mcp_test_peek",
+		"my-program":         "mcp.test.peek",
+	} {
+		transport := &mcp.StreamableClientTransport{Endpoint: server.MCP}
+		session, err := mcp.NewClient(&mcp.Implementation{Name: client}, nil).Connect(t.Context(), transport, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		peer := mcpPeer{t, session}
+		peer.wantOffers(want + " /remote")
+		peer.wantCall("mcp_test_peek", `{"path":"docs/rollback.md"}`, `previous tag`)
+		peer.wantCall("mcp.test.peek", `{"path":"docs/rollback.md"}`, `previous tag`)
+		_ = session.Close()
+	}
+
+	server = project.serve("--trust", "--agent", "remote", "--plain-names")
+	connectMCP(t, &mcp.StreamableClientTransport{Endpoint: server.MCP}, nil).wantOffers("mcp_test_peek /remote")
+}
+
 func TestServeOneAgent(t *testing.T) {
 	t.Parallel()
 	server := servedProject(t).serve("--agent", "reviewer")
@@ -211,7 +237,8 @@ func TestServeSearchesWhileEmbeddingHangsOrTheIndexIsDeleted(t *testing.T) {
 		project.write("docs/"+word+".md", word)
 		server.await(`POST /tools/search {"query":"`+word+`"}`, word+".md")
 	}
-	if err := os.RemoveAll(filepath.Join(project.dir, ".ctx", "data", "index")); err != nil {
+	// The server may still be writing there, so the folder goes in one step.
+	if err := os.Rename(filepath.Join(project.dir, ".ctx", "data", "index"), filepath.Join(t.TempDir(), "index")); err != nil {
 		t.Fatal(err)
 	}
 	server.await(`POST /tools/search {"query":"plum"}`, "plum.md")

@@ -1,99 +1,81 @@
 package cli
 
 import (
-	"bytes"
-	_ "embed"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"strings"
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
-	"github.com/agt/agt/layering"
+	"github.com/agt/agt/resources"
 )
 
-//go:embed embedded/SKILL.md
-var skillText []byte
-
-const skillName = "agt-agents"
-
 type skillCmd struct {
+	List    skillListCmd    `cmd:"" help:"List skills, with the agents that have each." example:"agt skill list"`
+	Show    skillShowCmd    `cmd:"" help:"Show a skill's text and files." example:"agt skill show release-notes"`
+	Delete  skillDeleteCmd  `cmd:"" help:"Move a skill and its files to the trash." example:"agt skill delete release-notes"`
 	Install skillInstallCmd `cmd:"" help:"Put the setup skill where Codex and Claude Code look for it." example:"agt skill install --global"`
 }
 
-type skillInstallCmd struct {
-	Global bool `help:"Install in your home folder, for all projects."`
-	Force  bool `help:"Replace a copy that differs from this version's."`
-}
+type skillListCmd struct{}
 
-type installedSkill struct {
-	Client string `json:"client"`
-	File   string `json:"file"`
-	// Change is "added", "modified", "unchanged", or "kept" for a copy that differs.
-	Change string `json:"change"`
-}
-
-func (c skillInstallCmd) Run(a *app, e *engine.Engine) (err error) {
-	base := e.Snapshot().Project.Root
-	if c.Global {
-		if base, err = os.UserHomeDir(); err != nil {
-			return err
+func (skillListCmd) Run(a *app, e *engine.Engine) error {
+	skills, unlisted := e.Skills().List(), e.Skills().Unlisted()
+	return a.print(map[string][]engine.SkillInfo{"skills": skills, "unlisted": unlisted}, func(p *render.Printer) {
+		if len(skills) == 0 {
+			a.err.Line("No skills yet. Each is a folder in .ctx/skills, with a SKILL.md.")
+		} else {
+			table := p.Table("SKILL", "FOLDER", "AGENTS", "DESCRIPTION")
+			for _, s := range skills {
+				folder := strings.TrimSuffix(s.File, "/"+s.Name+"/"+resources.SkillFile)
+				table.Row(p.Bold(s.Name), folder, strings.Join(s.Agents, ", "), describe(p, s.Entry, s.Description))
+			}
+			table.Flush()
 		}
-	}
-	files := []installedSkill{{Client: "codex", File: ".agents"}, {Client: "claude", File: ".claude"}}
-	for i := range files {
-		file := &files[i]
-		file.File += "/skills/" + skillName + "/SKILL.md"
-		if file.Change, err = c.install(base, file.File); err != nil {
-			return err
+		var names []string
+		for _, s := range unlisted {
+			names = append(names, s.Name)
 		}
-		if c.Global {
-			file.File = filepath.Join(base, file.File)
+		if len(names) > 0 {
+			a.err.Line("An agent can also list these, from other clients' folders: %s", strings.Join(names, ", "))
 		}
-	}
-	return a.print(map[string][]installedSkill{"files": files}, func(p *render.Printer) {
-		formats := map[string]string{
-			"added": "Created %s", "modified": "Updated %s", "unchanged": "%s is up to date",
-			"kept": "Kept %s, which differs from this version's; --force replaces it",
-		}
-		for _, file := range files {
-			p.Line(formats[file.Change], p.Cyan(file.File))
-		}
-		a.err.Line("Ask your assistant to use %s to set up an agent for this repository.", skillName)
 	})
 }
 
-func (c skillInstallCmd) install(base, name string) (change string, err error) {
-	// A repository's links must not lead the write out of it. The user's own may.
-	if !c.Global {
-		root, err := os.OpenRoot(base)
-		if err != nil {
-			return "", err
-		}
-		defer root.Close()
-		if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-			return "", err
-		}
-		if _, err := root.Stat(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
+type skillShowCmd struct {
+	Name string `arg:"" predictor:"skill" help:"The skill."`
+}
+
+func (c skillShowCmd) Run(a *app, e *engine.Engine) error {
+	info, err := e.Skills().Get(c.Name)
+	if err != nil {
+		return err
 	}
-	path := filepath.Join(base, name)
-	switch old, err := os.ReadFile(path); {
-	case errors.Is(err, fs.ErrNotExist):
-		change = "added"
-	case err != nil:
-		return "", err
-	case bytes.Equal(bytes.ReplaceAll(old, []byte("\r"), nil), skillText):
-		return "unchanged", nil
-	case !c.Force:
-		return "kept", nil
-	default:
-		change = "modified"
+	skill := info.Skill
+	err = a.show(info.Entry, skill, nil, func(row addRow) {
+		row("description", strings.Join(strings.Fields(skill.Description), " "))
+		row("agents", strings.Join(info.Agents, ", "))
+		row("license", skill.License)
+		row("compatibility", skill.Compatibility)
+		if skill.AllowedTools != "" {
+			row("allowed-tools", skill.AllowedTools+" (grants nothing in agt)")
+		}
+		label := "bundled"
+		for _, file := range skill.Files {
+			row(label, file)
+			label = ""
+		}
+	})
+	if err != nil || a.JSON || skill.Text == "" {
+		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
-	}
-	return change, layering.WriteFile(path, skillText, 0o644)
+	a.out.Line("\n%s", resources.Mask(skill.Text))
+	return nil
+}
+
+type skillDeleteCmd struct {
+	Name string `arg:"" predictor:"skill" help:"The skill."`
+	deleteFlags
+}
+
+func (c skillDeleteCmd) Run(a *app, e *engine.Engine) error {
+	return c.delete(a, e, resources.KindSkill, c.Name)
 }

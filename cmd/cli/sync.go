@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"time"
 
@@ -16,12 +15,19 @@ import (
 type syncCmd struct {
 	Sources []string `arg:"" optional:"" name:"source" predictor:"source" help:"A source such as filesystem:project; all by default."`
 	Full    bool     `help:"Read every file again."`
-	DryRun  bool     `help:"Only count what would change."`
+	DryRun  bool     `xor:"dry" help:"Only count what would change."`
+
+	DownloadModel bool `xor:"dry" help:"First download the local embedding model, if this machine lacks it."`
 }
 
 func (c syncCmd) Run(a *app, e *engine.Engine) error {
 	if len(c.Sources) == 1 && c.Sources[0] == "all" {
 		c.Sources = nil
+	}
+	if c.DownloadModel {
+		if err := a.downloadModel(e); err != nil {
+			return err
+		}
 	}
 	began := time.Now()
 	progress, done := a.progress()
@@ -40,6 +46,22 @@ func (c syncCmd) Run(a *app, e *engine.Engine) error {
 		printFileNotes(a.err, "skipped", report.Skips)
 		printFileNotes(a.err, "warning", report.Warnings)
 	})
+}
+
+// downloadModel shows a bar for each file on a terminal, and a line for each elsewhere.
+func (a *app) downloadModel(e *engine.Engine) error {
+	progress, done := a.progress()
+	defer done()
+	if progress == nil {
+		var file string
+		progress = func(p index.Progress) {
+			if p.Source != file {
+				file = p.Source
+				a.err.Line("Downloading %s", file)
+			}
+		}
+	}
+	return e.Knowledge().DownloadModel(a.ctx, progress)
 }
 
 // printFileNotes writes a line for each reason, with the first file that it applies to.
@@ -72,51 +94,26 @@ func (a *app) progress() (update func(index.Progress), done func()) {
 		}
 	}
 	return func(p index.Progress) {
-		if label := p.Source + ": " + p.Stage; bar == nil || label != stage {
+		label := p.Source + ": " + p.Stage
+		if bar == nil || label != stage {
 			done()
 			stage = label
-			// A total of -1 draws a spinner.
-			bar = progressbar.NewOptions(cmp.Or(p.Total, -1), progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(render.Escape(stage)),
-				progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
-				progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetRenderBlankState(true))
+			bar = newProgressBar(label, p)
 		}
 		_ = bar.Set(p.Done)
 	}, done
 }
 
-type sourcesCmd struct{}
-
-func (sourcesCmd) Run(a *app, e *engine.Engine) error {
-	sources, err := e.Knowledge().Sources(a.ctx)
-	if err != nil {
-		return err
-	}
-	return a.print(map[string][]index.SourceStatus{"sources": append([]index.SourceStatus{}, sources...)}, func(p *render.Printer) {
-		if len(sources) == 0 && e.Snapshot().Diagnostics.HasErrors() {
-			a.err.Line("No source is usable. `agt validate` shows the project's errors.")
-			return
-		} else if len(sources) == 0 {
-			a.err.Line("No sources yet. `agt init` sets one up.")
-			return
-		}
-		table := p.Table("SOURCE", "DOCUMENTS", "CHUNKS", "SIZE", "SYNCED", "HEALTH")
-		for _, s := range sources {
-			synced, health := "never", p.Green("ok")
-			if !s.SyncedAt.IsZero() {
-				synced = render.Ago(s.SyncedAt)
-			}
-			if !s.Healthy {
-				health = p.Red(s.Problem)
-			}
-			table.Row(p.Bold(s.Name), s.Documents, s.Chunks, size(s.Bytes), synced, health)
-		}
-		table.Flush()
-	})
-}
-
-func size(bytes int64) string {
-	if bytes < 1<<20 {
-		return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10))
-	}
-	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
+func newProgressBar(label string, p index.Progress) *progressbar.ProgressBar {
+	const unknownTotal = -1 // It draws a spinner.
+	return progressbar.NewOptions(cmp.Or(p.Total, unknownTotal),
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetDescription(render.Escape(label)),
+		progressbar.OptionShowCount(),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionShowBytes(p.Stage == "downloading"),
+	)
 }

@@ -11,11 +11,18 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// terminal is `terminal [PROMPT ANSWER]… -- PROGRAM ARG…`: it runs the program
+// runOnTerminal is `terminal [PROMPT ANSWER]… -- PROGRAM ARG…`: it runs the program
 // on a terminal, types each answer after its prompt, and writes the screen to stdout.
-func terminal(ts *testscript.TestScript, _ bool, args []string) {
+func runOnTerminal(ts *testscript.TestScript, _ bool, args []string) {
 	split := slices.Index(args, "--")
-	dialogue, cmd := args[:split], exec.Command(args[split+1], args[split+2:]...)
+	screen, err := onTerminal(ts, args[:split], args[split+1], args[split+2:]...)
+	_, _ = io.WriteString(ts.Stdout(), screen)
+	ts.Check(err)
+}
+
+// onTerminal runs a program on a terminal, and returns the screen. The dialogue has pairs of a prompt and what to type after it.
+func onTerminal(ts *testscript.TestScript, dialogue []string, program string, args ...string) (string, error) {
+	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = ts.MkAbs("."), isolated(ts.Getenv("HOME"))
 	for _, name := range []string{"PATH", "NO_COLOR"} {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
@@ -34,6 +41,5 @@ func terminal(ts *testscript.TestScript, _ bool, args []string) {
 			seen, dialogue = len(screen), dialogue[2:]
 		}
 	}
-	_, _ = io.WriteString(ts.Stdout(), strings.ReplaceAll(screen, "\r\n", "\n"))
-	ts.Check(cmd.Wait())
+	return strings.ReplaceAll(screen, "\r\n", "\n"), cmd.Wait()
 }

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
-	"github.com/agt/agt/layering"
+	"github.com/agt/agt/engine/tool"
 	"github.com/agt/agt/resources"
 )
 
@@ -17,15 +15,6 @@ type toolCmd struct {
 	List     toolListCmd `cmd:"" help:"List the tools that agents can be given." example:"agt tool list"`
 	Call     toolCallCmd `cmd:"" help:"Call a tool, checked and journalled as in a run." example:"agt tool call search --args '{\"query\": \"release\"}'"`
 	Bindings bindingsCmd `cmd:"" help:"Manage bindings: tool names that narrow an implementation." example:"agt tool bindings list"`
-}
-
-type bindingsCmd struct {
-	List     bindingsListCmd     `cmd:"" help:"List bindings." example:"agt tool bindings list"`
-	Show     bindingsShowCmd     `cmd:"" help:"Show a binding, and the schema that a model sees." example:"agt tool bindings show project.search"`
-	Validate bindingsValidateCmd `cmd:"" help:"Check bindings, starting nothing." example:"agt tool bindings validate"`
-
-	Create bindingsCreateCmd `cmd:"" help:"Write a new binding." example:"agt tool bindings create docs.read --implementation builtin.scoped_file_read --setting root=docs"`
-	Delete bindingsDeleteCmd `cmd:"" help:"Move a binding to the trash." example:"agt tool bindings delete docs.read"`
 }
 
 type toolListCmd struct{}
@@ -46,7 +35,7 @@ func (toolListCmd) Run(a *app, e *engine.Engine) error {
 
 type toolCallCmd struct {
 	Name string `arg:"" predictor:"tool" help:"A built-in, a binding, a script tool or mcp.<server>.<tool>."`
-	Args string `placeholder:"JSON" default:"{}" help:"The arguments, as a JSON object."`
+	Args string `placeholder:"JSON" default:"{}" help:"The arguments, as a JSON object; - for stdin."`
 	callFlags
 }
 
@@ -55,101 +44,49 @@ func (c toolCallCmd) Run(a *app, e *engine.Engine) error {
 	if err != nil {
 		return err
 	}
-	result, err := e.Tools().Call(a.ctx, c.Name, json.RawMessage(c.Args), options)
-	if known, ok := errors.AsType[*resources.Error](err); ok && known.Code == "approval_required" {
+	arguments, err := a.readArguments(c.Args)
+	if err != nil {
+		return err
+	}
+	result, err := e.Tools().Call(a.ctx, c.Name, arguments, options)
+	if resources.CodeOf(err) == resources.CodeApprovalRequired {
 		a.report(err)
 		return exitWaiting
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	var value any = result.Text
+	return a.print(map[string]any{"result": resultValue(result)}, func(p *render.Printer) { printToolResult(p, result) })
+}
+
+// readArguments returns the JSON that --args gives.
+func (a *app) readArguments(flag string) (json.RawMessage, error) {
+	if flag == "-" {
+		return a.readFile("-")
+	}
+	return json.RawMessage(flag), nil
+}
+
+// resultValue returns what --json prints for a result: its structured value if it has one, and otherwise its text.
+func resultValue(result tool.Result) any {
 	if result.JSON != nil {
-		value = result.JSON
+		return result.JSON
 	}
-	return a.print(map[string]any{"result": value}, func(p *render.Printer) {
-		if result.Text == string(result.JSON) {
-			result.Text, _ = render.JSON(value, "  ")
-		}
-		p.Indented("", result.Text)
-		for _, media := range result.Media {
-			p.Line("%s", p.Dim("["+media.MIMEType+", "+render.Count(len(media.Data), "byte")+"]"))
-		}
-	})
+	return result.Text
 }
 
-type bindingsValidateCmd struct {
-	Name string `arg:"" optional:"" help:"Check only this one."`
-	strictFlag
+func printToolResult(p *render.Printer, result tool.Result) {
+	if result.JSON != nil && result.Text == string(result.JSON) {
+		result.Text, _ = render.JSON(result.JSON, "  ")
+	}
+	p.Indented("", result.Text)
+	for _, media := range result.Media {
+		printAttachment(p, media.MIMEType, len(media.Data))
+	}
 }
 
-func (c bindingsValidateCmd) Run(a *app, e *engine.Engine) error {
-	return c.validate(a, e, c.Name, resources.KindTool)
-}
-
-type bindingsListCmd struct{}
-
-func (bindingsListCmd) Run(a *app, e *engine.Engine) error {
-	type listed struct {
-		layering.Entry
-		Implementation string `json:"implementation"`
-		Description    string `json:"description"`
-	}
-	snapshot, bindings := e.Snapshot(), []listed{}
-	for _, entry := range entriesOf(snapshot, resources.KindTool) {
-		t, _ := snapshot.Tool(entry.Name)
-		bindings = append(bindings, listed{entry, t.Implementation, t.Description})
-	}
-	return a.print(map[string][]listed{"bindings": bindings}, func(p *render.Printer) {
-		if len(bindings) == 0 {
-			a.err.Line("No bindings yet. `agt tool bindings create` writes one.")
-		}
-		table := p.Table()
-		for _, b := range bindings {
-			table.Row(p.Bold(b.Name), b.Implementation, describe(p, b.Entry, b.Description), globalMark(p, b.Entry))
-		}
-		table.Flush()
-	})
-}
-
-type bindingsShowCmd struct {
-	Name string `arg:"" predictor:"binding" help:"The binding."`
-}
-
-func (c bindingsShowCmd) Run(a *app, e *engine.Engine) error {
-	entry, err := e.Resources().Find(resources.KindTool, c.Name)
-	if err != nil {
-		return err
-	}
-	tools, err := e.Tools().List("")
-	if err != nil {
-		return err
-	}
-	tools = slices.DeleteFunc(tools, func(t engine.ToolInfo) bool { return t.Name != entry.Name })
-	t, _ := e.Snapshot().Tool(entry.Name)
-	var resource any = t.Script
-	if t.Binding != nil {
-		resource = t.Binding
-	}
-	return a.show(entry, resource, tools, func(row func(label, value string)) {
-		row("description", t.Description)
-		row("implementation", t.Implementation)
-		row("needs", join(t.Needs))
-		if b := t.Binding; b != nil {
-			row("config", string(b.Config))
-			if len(b.Fixed) > 0 {
-				fixed, _ := render.JSON(b.Fixed, "")
-				row("fixed", fixed)
-			}
-			row("sources", join(b.Restrictions.Sources))
-			row("paths", join(b.Restrictions.Paths))
-			if n := b.Restrictions.MaxOutputBytes; n > 0 {
-				row("output", "at most "+strconv.Itoa(n)+" bytes")
-			}
-		}
-		for _, t := range tools {
-			row("arguments", parameters(t.InputSchema))
-		}
-	})
+func printAttachment(p *render.Printer, mimeType string, size int) {
+	p.Line("%s", p.Dim("["+mimeType+", "+render.Count(size, "byte")+"]"))
 }
 
 // parameters lists a schema's properties, with "?" after the optional ones.

@@ -48,18 +48,23 @@ func (c trustGrantCmd) Run(a *app, e *engine.Engine) error {
 	if err != nil {
 		return err
 	}
+	known := slices.Concat(trusted, items)
 	for _, id := range c.Items {
-		if !slices.ContainsFunc(slices.Concat(trusted, items), func(item *engine.TrustItem) bool { return item.ID == id }) {
-			return &resources.Error{Code: "not_found", Message: fmt.Sprintf("nothing named %q needs trust", id), Hint: "`agt trust list` shows what does"}
+		if !slices.ContainsFunc(known, func(item *engine.TrustItem) bool { return item.ID == id }) {
+			return resources.CodeNotFound.Errorf("nothing named %q needs trust", id).
+				WithHint("`agt trust list` shows what does")
 		}
 	}
-	items = slices.DeleteFunc(items, func(item *engine.TrustItem) bool { return len(c.Items) > 0 && !slices.Contains(c.Items, item.ID) })
+	if len(c.Items) > 0 {
+		items = slices.DeleteFunc(items, func(item *engine.TrustItem) bool { return !slices.Contains(c.Items, item.ID) })
+	}
 	if len(items) > 0 && !a.Yes && !a.confirmTrust(a.ctx, items) {
 		if a.person == nil {
 			a.err.Line("Not trusted:")
 			printTrustItems(a.err, items)
 		}
-		return &resources.Error{Code: "untrusted", Message: "nothing was trusted", Hint: "`agt trust --yes` trusts it without asking"}
+		return resources.CodeUntrusted.Errorf("nothing was trusted").
+			WithHint("`agt trust --yes` trusts it without asking")
 	}
 	if err := e.Trust().Grant(a.ctx, items); err != nil {
 		return err

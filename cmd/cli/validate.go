@@ -22,8 +22,8 @@ func (c validateCmd) Run(a *app, e *engine.Engine) error {
 	return c.report(a, e.Resources().Validate(), len(e.Snapshot().Entries))
 }
 
-// validate reports the problems of the resources of some kinds, or of the one
-// named, with those of what they depend on.
+// validate reports the problems of all resources of some kinds or, if name is set, of that one.
+// For an invalid resource it also reports the problems of what the resource depends on.
 func (f strictFlag) validate(a *app, e *engine.Engine, name string, kinds ...resources.Kind) error {
 	snapshot := e.Snapshot()
 	entries := entriesOf(snapshot, kinds...)
@@ -34,7 +34,8 @@ func (f strictFlag) validate(a *app, e *engine.Engine, name string, kinds ...res
 		}
 		entries = []layering.Entry{entry}
 	}
-	own, causes := map[resources.ID]bool{}, map[resources.Diagnostic]bool{}
+	own := map[resources.ID]bool{}
+	causes := map[resources.Diagnostic]bool{}
 	for _, entry := range entries {
 		own[entry.ID] = true
 		if !entry.Valid {
@@ -43,20 +44,22 @@ func (f strictFlag) validate(a *app, e *engine.Engine, name string, kinds ...res
 			}
 		}
 	}
-	return f.report(a, slices.DeleteFunc(e.Resources().Validate(), func(d resources.Diagnostic) bool {
+	relevant := slices.DeleteFunc(e.Resources().Validate(), func(d resources.Diagnostic) bool {
 		// A broken config file may hide resources of the kind.
 		hides := name == "" && d.Resource.Kind == resources.KindConfig && d.Severity == resources.SeverityError
 		return !own[d.Resource] && !causes[d] && !hides
-	}), len(entries))
+	})
+	return f.report(a, relevant, len(entries))
 }
 
 func (f strictFlag) report(a *app, diagnostics resources.Diagnostics, checked int) error {
+	diagnostics = diagnostics.Causes()
 	ok := !diagnostics.HasErrors() && (!f.Strict || len(diagnostics) == 0)
 	result := struct {
 		OK          bool                  `json:"ok"`
 		Diagnostics resources.Diagnostics `json:"diagnostics"`
-	}{ok, append(resources.Diagnostics{}, diagnostics...)}
-	err := a.print(result, func(p *render.Printer) {
+	}{ok, diagnostics}
+	return a.printCheck(result, ok, func(p *render.Printer) {
 		p.Diagnostics(diagnostics)
 		warnings := 0
 		for _, d := range diagnostics {
@@ -68,10 +71,7 @@ func (f strictFlag) report(a *app, diagnostics resources.Diagnostics, checked in
 		if !ok {
 			verdict = p.Red("invalid")
 		}
-		p.Line("%s: %s, %s, %s", verdict, render.Count(checked, "resource"), render.Count(len(diagnostics)-warnings, "error"), render.Count(warnings, "warning"))
+		errorCount := render.Count(len(diagnostics)-warnings, "error")
+		p.Line("%s: %s, %s, %s", verdict, render.Count(checked, "resource"), errorCount, render.Count(warnings, "warning"))
 	})
-	if err == nil && !ok {
-		return exitFailure
-	}
-	return err
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/agt/agt/cmd/internal/render"
 )
 
-// versionFlag stops the parser with errVersion, before it misses a command.
+// versionFlag stops the parser with errVersion, so that it does not complain that no command was given.
 type versionFlag bool
 
 var errVersion = errors.New("the version was asked for")

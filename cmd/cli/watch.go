@@ -2,110 +2,50 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/resources"
 )
 
 type watchCmd struct {
-	Probe  bool `help:"Probe each server whose definition changes, once it is trusted."`
-	NoSync bool `help:"Leave the index as it is."`
-}
-
-// watchReport is an event, and what --probe found.
-type watchReport struct {
-	engine.WatchEvent
-	Probes []probeReport `json:"probes,omitempty"`
-}
-
-type probeReport struct {
-	Server string `json:"server"`
-	*engine.Probe
-	Error string `json:"error,omitempty"`
+	Probe  bool     `help:"Probe each server whose definition or code changes, once it is trusted."`
+	Follow []string `placeholder:"REF" predictor:"server" help:"Probe this server at each save without asking for trust. It records none."`
+	NoSync bool     `help:"Leave the index as it is."`
+	Test   bool     `help:"Run the tests that each save affects: replay an agent's, and call a tool's for real."`
+	grantFlags
 }
 
 func (c watchCmd) Run(a *app, e *engine.Engine) error {
-	return e.Watch(a.ctx, engine.WatchOptions{NoSync: c.NoSync, Authority: true}, func(event engine.WatchEvent) {
-		if !a.JSON {
-			printWatchEvent(a.out, e, event)
-		}
-		report := watchReport{WatchEvent: event}
-		for _, change := range event.Changed {
-			if entry, _ := e.Snapshot().Entry(change.ID); c.Probe && change.Kind == resources.KindMCP && !change.Cosmetic && entry.Valid && !entry.Stale {
-				report.Probes = append(report.Probes, reprobe(a, e, change.Name))
-			}
-		}
-		if a.JSON {
-			line, _ := render.JSON(report, "")
-			fmt.Print(line)
-		}
-	})
+	options := engine.WatchOptions{NoSync: c.NoSync, Authority: true}
+	probing := &engine.Probing{All: c.Probe, Follow: c.Follow}
+	if c.Probe || len(c.Follow) > 0 {
+		options.Probing = probing
+	}
+	testing := &engine.Testing{Allow: c.Allow, Approve: c.Approve}
+	if c.Test {
+		options.Testing = testing
+	} else if len(c.Allow)+len(c.Approve) > 0 {
+		return usage("--allow and --approve are for the tests of tools, and need --test")
+	}
+	if a.JSON {
+		lines := &watchLines{app: a, engine: e, awaitsProbes: c.Probe}
+		defer lines.flush(true)
+		probing.Handle = lines.probed
+		testing.Handle = lines.tested
+		return e.Watch(a.ctx, options, lines.event)
+	}
+	text := &watchText{app: a, engine: e}
+	probing.Handle = text.probed
+	probing.Slow = text.slow
+	testing.Handle = text.tested
+	return e.Watch(a.ctx, options, text.event)
 }
 
-func printWatchEvent(p *render.Printer, e *engine.Engine, event engine.WatchEvent) {
-	line := func(format string, args ...any) {
-		p.Line("%s %s", p.Dim(time.Now().Format(time.TimeOnly)), render.Sprintf(format, args...))
-	}
-	switch event.Event {
-	case "synced":
-		line("synced: %d added, %d updated, %d removed", event.Sync.Added, event.Sync.Updated, event.Sync.Removed)
-		return
-	case "ready":
-		line("ready: watching %s in %s", render.Count(len(e.Snapshot().Entries), "resource"), e.Snapshot().Project.Root)
-	}
-	for _, change := range event.Changed {
-		var remark render.Text
-		switch entry, exists := e.Snapshot().Entry(change.ID); {
-		case entry.Stale:
-			remark = render.Sprintf(": %s, so its last good version stays", p.Red("invalid"))
-		case exists && !entry.Valid:
-			remark = render.Sprintf(": %s", p.Red("invalid"))
-		case change.Cosmetic:
-			remark = p.Dim(": cosmetic")
-		}
-		line("%s %s%s", changeMark(p, change.Change), p.Bold(change.ID), remark)
-	}
-	for _, file := range event.Files {
-		line("%s %s", changeMark(p, "modified"), file)
-	}
-	if event.Event == "ready" || len(event.Changed)+len(event.Files) > 0 {
-		printAuthority(p, "  ", event.Authority)
-		p.Diagnostics(event.Diagnostics)
-	}
-}
-
-func reprobe(a *app, e *engine.Engine, ref string) probeReport {
-	report := probeReport{Server: ref}
-	err := e.Servers().RequireTrust(a.ctx, ref)
-	if err == nil {
-		report.Probe, err = e.Servers().Probe(a.ctx, ref)
-	}
-	switch {
-	case err != nil:
-		report.Error = e.Redact(err.Error())
-		if !a.JSON {
-			a.report(err)
-		}
-	case !a.JSON:
-		var names []string
-		for _, t := range report.Tools {
-			names = append(names, t.Name)
-		}
-		a.out.Line("  probed %s: %s %s", ref, render.Count(len(names), "tool"), a.out.Dim(render.Brief(join(names), 200)))
-		for _, warning := range report.Warnings {
-			a.warn(warning)
-		}
-	}
-	return report
-}
-
-// followFiles keeps the engine current, for a command that goes on running. It
-// returns once no later change can be missed. changed, if not nil, is told of each.
+// followFiles reloads the engine whenever resource files change, for a command that keeps running.
+// It returns once the watch is in place. If changed is not nil, it is called after each event of the watch.
+// The caller must call stop, even after an error.
 func followFiles(a *app, e *engine.Engine, noSync bool, changed func()) (stop func(), err error) {
 	ctx, cancel := context.WithCancel(a.ctx)
 	ready := make(chan error, 2)
@@ -118,7 +58,8 @@ func followFiles(a *app, e *engine.Engine, noSync bool, changed func()) (stop fu
 				ready <- nil
 			}
 			if event.Event == "invalid" {
-				a.err.Diagnostics(slices.DeleteFunc(event.Diagnostics, func(d resources.Diagnostic) bool { return d.Severity != resources.SeverityError }))
+				isMild := func(d resources.Diagnostic) bool { return d.Severity != resources.SeverityError }
+				a.err.Diagnostics(slices.DeleteFunc(event.Diagnostics, isMild))
 			}
 			if changed != nil {
 				changed()
@@ -129,5 +70,9 @@ func followFiles(a *app, e *engine.Engine, noSync bool, changed func()) (stop fu
 		}
 		ready <- err
 	})
-	return func() { cancel(); watching.Wait() }, <-ready
+	stop = func() {
+		cancel()
+		watching.Wait()
+	}
+	return stop, <-ready
 }

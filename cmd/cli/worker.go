@@ -9,35 +9,10 @@ import (
 	"github.com/agt/agt/engine"
 )
 
-type agentEnqueueCmd struct {
-	inputArgs
-	Key string `placeholder:"K" help:"Enqueue at most one run with this key; a repeat returns the first."`
-	grantFlags
-}
-
-func (c agentEnqueueCmd) Run(a *app, e *engine.Engine) error {
-	input, err := c.read(a)
-	if err != nil {
-		return err
-	}
-	run, added, err := e.Queue().Enqueue(a.ctx, c.Name, input, engine.EnqueueOptions{Key: c.Key, Model: c.Model, Allow: c.Allow, Approve: c.Approve})
-	if err != nil {
-		return err
-	}
-	if !added {
-		a.err.Line("Nothing was added: the key %q already has a run.", c.Key)
-	}
-	return a.print(run, func(p *render.Printer) {
-		p.Line("run %s %s", run.ID, p.Status(run.Status))
-		if added {
-			a.err.Hint("`agt worker` runs it")
-		}
-	})
-}
-
 type workerCmd struct {
-	Concurrency int  `default:"4" placeholder:"N" help:"Advance at most N runs at once (default 4)."`
-	Drain       bool `help:"Exit once no run can go on without a person."`
+	Concurrency  int  `default:"4" placeholder:"N" help:"Advance at most N runs at once (default 4)."`
+	Drain        bool `help:"Exit once no run can go on without a person."`
+	FailOnFailed bool `help:"Exit 1 if any run failed in this worker."`
 	grantFlags
 	ApprovalTTL age  `placeholder:"AGE" help:"How long a request for approval lasts (default 1d)."`
 	NoSync      bool `help:"Search the index as it is."`
@@ -50,8 +25,9 @@ type workerLog struct {
 	quiet bool
 
 	mu sync.Mutex
-	// open holds the status of each run that stopped short of its end.
-	open   map[string]string
+	// open holds the status of each run that has stopped but can go on, so that its count is taken back if it does.
+	open map[string]string
+	// counts holds the number of runs in each status.
 	counts map[string]int
 }
 
@@ -64,28 +40,33 @@ func (c workerCmd) Run(a *app, e *engine.Engine) error {
 			return err
 		}
 	}
+	a.attendant.away = true
 	log := &workerLog{
 		app: a, quiet: c.Quiet, open: map[string]string{},
 		counts: map[string]int{"completed": 0, "failed": 0, "cancelled": 0, "waiting": 0, "interrupted": 0},
 	}
 	if !c.Drain {
-		// Each run syncs what it needs.
+		// Follow the resource files but not the index: each run syncs the sources that it needs.
 		stop, err := followFiles(a, e, true, nil)
 		defer stop()
 		if err != nil {
 			return err
 		}
 	}
-	defer context.AfterFunc(a.ctx, func() { log.line("stopping each run at a safe point; signal again to stop at once") })()
+	cancelNotice := context.AfterFunc(a.ctx, func() {
+		log.line("stopping each run at a safe point; signal again to stop at once")
+	})
+	defer cancelNotice()
 	err := e.Queue().Work(a.ctx, engine.WorkerOptions{
 		Concurrency: c.Concurrency, Drain: c.Drain, Allow: c.Allow, Approve: c.Approve,
-		ApprovalLifetime: time.Duration(c.ApprovalTTL), NoSync: c.NoSync, OnEvent: log.event,
+		ApprovalLifetime: time.Duration(c.ApprovalTTL), NoSync: c.NoSync, OnEvent: log.event, OnChildEvent: log.childEvent,
 		OnReady: func() { log.line("worker ready, for %s at once", render.Count(c.Concurrency, "run")) },
 	})
 	if err != nil {
 		return err
 	}
-	return a.print(log.counts, func(p *render.Printer) {
+	passed := !c.FailOnFailed || log.counts["failed"] == 0
+	return a.printCheck(log.counts, passed, func(p *render.Printer) {
 		p.Printf("%d completed", log.counts["completed"])
 		for _, status := range []string{"failed", "cancelled", "waiting", "interrupted"} {
 			if n := log.counts[status]; n > 0 {
@@ -102,6 +83,13 @@ func (l *workerLog) line(format string, args ...any) {
 	}
 }
 
+// childEvent logs only a delegated run's requests for approval. The rest is summed up when its root run stops.
+func (l *workerLog) childEvent(run *engine.Run, event engine.Event) {
+	if event.Type == engine.EventAsked {
+		l.event(run, event)
+	}
+}
+
 func (l *workerLog) event(run *engine.Run, event engine.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -115,11 +103,12 @@ func (l *workerLog) event(run *engine.Run, event engine.Event) {
 	case engine.EventAsked:
 		l.line("run %s asks to call %s: `agt approval approve %s` (or deny)", run.ID, run.Call(event.Call).Tool, event.Approval)
 	case engine.EventStopped:
-		if l.counts[string(run.Status)]++; !run.Status.Final() {
+		l.counts[string(run.Status)]++
+		if !run.Status.Final() {
 			l.open[run.ID] = string(run.Status)
 		}
 		switch {
-		case run.Status == engine.RunCompleted && len(run.CallsWith(engine.CallDenied)) == 0:
+		case run.Status == engine.RunCompleted && len(run.TreeCallsWith(engine.CallDenied)) == 0:
 			l.line("run %s %s %s", run.ID, l.app.err.Status(run.Status), l.app.err.Dim("· "+totals(run)))
 		case !l.quiet:
 			printEnding(l.app.err, run)

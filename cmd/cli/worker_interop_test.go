@@ -34,7 +34,8 @@ func startPostgres(t *testing.T) (url string, restart func()) {
 
 func TestInteropWorkersSurviveKillsAndADatabaseCrash(t *testing.T) {
 	url, restart := startPostgres(t)
-	f := newFleet(t, url, 300, 30*time.Millisecond)
+	f := newFleet(t, url, 300, 30*time.Millisecond,
+		job{agent: "lead"}, job{agent: "confined"}, job{agent: "confined", worktree: true}, job{agent: "mindful"})
 	f.churn(300, 12, restart)
 	f.audit(300)
 }

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,8 +33,40 @@ allow = ["read_only", "process_execute"]
 system = "Keep the log."
 `
 
-// fleet is a project for real worker processes. Its run "job-N" appends
-// <job-N a> and then <job-N b> to log.txt, so any repeat shows.
+// job is a kind of run. That with the input "job-N" leaves the mark <job-N a> and then <job-N b>, so any repeat shows.
+type job struct {
+	agent    string
+	worktree bool
+}
+
+var fleetAgents = map[string]string{
+	"clerk": fleetAgent,
+	"lead": "[agent]\nname = 'lead'\ntools = ['agent.invoke']\ndelegation.allow = ['clerk']\n" +
+		"permissions.allow = ['read_only', 'process_execute', 'agent_delegate']\n[prompt]\nsystem = 'Hand it over.'\n",
+	"confined": "[agent]\nname = 'confined'\ntools = ['shell']\nsandbox.write = ['.']\n" +
+		"permissions.allow = ['read_only', 'workspace_write']\n[prompt]\nsystem = 'Use the shell.'\n",
+	"mindful": "[agent]\nname = 'mindful'\nmemory.enabled = true\n[prompt]\nsystem = 'Take notes.'\n",
+}
+
+// fleetScript returns the turns of the run that has sent a request, whose agent is known by its prompt.
+func fleetScript(request string, pause time.Duration) *enginetest.Model {
+	input := regexp.MustCompile(`job-\d+`).FindString(request)
+	if strings.Contains(request, "Hand it over.") {
+		return enginetest.Script(enginetest.Call("agent.invoke", fmt.Sprintf(`{"agent":"clerk","input":%q}`, input)), enginetest.Say("Done."))
+	}
+	tool, arguments := "process.exec", `{"argv":["sh","-c","echo '<%s %s>' >>log.txt; sleep 0.02"]}`
+	if strings.Contains(request, "Use the shell.") {
+		tool, arguments = "shell", `{"command":"echo '<%s %s>' >>log.txt; sleep 0.02"}`
+	} else if strings.Contains(request, "Take notes.") {
+		tool, arguments = "memory.save", `{"text":"<%s %s>"}`
+	}
+	write := func(step string) enginetest.Turn {
+		return enginetest.Call(tool, fmt.Sprintf(arguments, input, step)).After(pause)
+	}
+	return enginetest.Script(write("a"), write("b"), enginetest.Say("Done."))
+}
+
+// fleet is a project for real worker processes.
 type fleet struct {
 	sandbox
 	*engine.Engine
@@ -43,16 +76,14 @@ type fleet struct {
 }
 
 // newFleet keeps its runs in PostgreSQL if database is a URL. Its model takes pause over each turn.
-func newFleet(t testing.TB, database string, runs int, pause time.Duration) fleet {
-	job, requests := regexp.MustCompile(`job-\d+`), new(atomic.Int64)
+// The runs are the clerk's, and take turns with those of any other jobs.
+func newFleet(t testing.TB, database string, runs int, pause time.Duration, others ...job) fleet {
+	requests := new(atomic.Int64)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		write := func(step string) enginetest.Turn {
-			return enginetest.Call("process.exec", fmt.Sprintf(`{"argv":["sh","-c","echo '<%s %s>' >>log.txt; sleep 0.02"]}`, job.Find(body), step)).After(pause)
-		}
-		enginetest.Script(write("a"), write("b"), enginetest.Say("Done.")).ServeHTTP(w, r)
+		fleetScript(string(body), pause).ServeHTTP(w, r)
 	}))
 	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
 	config := fmt.Sprintf("[models.default]\nprovider = 'openai'\nmodel = 'scripted'\nbase_url = '%s/v1'\n", server.URL)
@@ -61,17 +92,22 @@ func newFleet(t testing.TB, database string, runs int, pause time.Duration) flee
 	}
 	f := fleet{sandbox: sandbox{t: t, dir: t.TempDir(), home: t.TempDir()}, database: database, requests: requests}
 	f.write(".ctx/config.toml", config)
-	f.write(".ctx/agents/clerk.toml", fleetAgent)
-	var err error
-	if f.Engine, err = engine.Open(f.dir, engine.Options{Trust: true, Environ: append(isolated(f.home), "RUNS_URL="+database)}); err != nil {
-		t.Fatal(err)
+	jobs := append([]job{{agent: "clerk"}}, others...)
+	for _, job := range jobs {
+		f.write(".ctx/agents/"+job.agent+".toml", fleetAgents[job.agent])
 	}
+	if slices.ContainsFunc(jobs, func(job job) bool { return job.worktree }) {
+		f.shell("git init -q && git add . && git commit -qm start")
+	}
+	var err error
+	f.Engine, err = engine.Open(f.dir, engine.Options{Trust: true, Environ: append(f.command().Env, "RUNS_URL="+database)})
+	f.must(err)
 	t.Cleanup(func() { f.Close() })
 	for i := range runs {
-		options := engine.EnqueueOptions{Allow: []resources.Capability{resources.ProcessExecute}}
-		if _, _, err := f.Queue().Enqueue(t.Context(), "clerk", fmt.Sprint("job-", i), options); err != nil {
-			t.Fatal(err)
-		}
+		job := jobs[i%len(jobs)]
+		options := engine.EnqueueOptions{Worktree: job.worktree, Allow: []resources.Capability{resources.ProcessExecute, resources.WorkspaceWrite}}
+		_, _, err := f.Queue().Enqueue(t.Context(), job.agent, fmt.Sprint("job-", i), options)
+		f.must(err)
 	}
 	return f
 }
@@ -110,7 +146,8 @@ func (f fleet) untilEffects(n int) {
 func (f fleet) churn(runs, kills int, midway func()) {
 	workers := []*exec.Cmd{f.startWorker("--drain"), f.startWorker("--drain"), f.startWorker("--drain")}
 	for i := range kills {
-		f.untilEffects((i + 1) * runs * 4 / 3 / kills)
+		// A run asks the model three times, or more.
+		f.until("the model to be asked", func() bool { return int(f.requests.Load()) >= (i+1)*runs*2/kills })
 		if killWorker(workers[i%3]); workers[i%3].ProcessState.ExitCode() > 0 {
 			f.t.Error("a worker failed before it was killed")
 		}
@@ -120,43 +157,108 @@ func (f fleet) churn(runs, kills int, midway func()) {
 		}
 	}
 	for _, worker := range workers {
-		limit := time.AfterFunc(3*time.Minute, func() { _ = worker.Process.Kill() })
-		if err := worker.Wait(); err != nil {
-			f.t.Errorf("a worker ended with %v", err)
-		}
-		limit.Stop()
+		f.awaitWorker(worker)
 	}
 }
 
-// audit holds each run's record against what happened.
-func (f fleet) audit(want int) {
-	runs, err := f.Runs().List(f.t.Context(), engine.RunFilter{})
-	if err != nil || len(runs) != want {
-		f.t.Fatalf("%d runs, %v", len(runs), err)
+func (f fleet) awaitWorker(worker *exec.Cmd) {
+	limit := time.AfterFunc(3*time.Minute, func() { _ = worker.Process.Kill() })
+	defer limit.Stop()
+	if err := worker.Wait(); err != nil {
+		f.t.Errorf("a worker ended with %v", err)
 	}
-	log, waiting, resumed := f.read("log.txt"), 0, 0
-	for _, run := range runs {
-		if run.Status == "waiting" && run.Reason == "uncertain_call" && len(run.CallsWith("uncertain")) == 1 {
-			waiting++
-		} else if run.Status != "completed" || len(run.CallsWith("completed")) != 2 {
-			f.t.Errorf("%s is %s (%s: %s)", run.Input, run.Status, run.Reason, run.Detail)
+}
+
+// roots returns the runs that were enqueued, each with its tree.
+func (f fleet) roots(want int) (roots []*engine.Run, resumed int) {
+	runs, err := f.Runs().List(f.t.Context(), engine.RunFilter{})
+	f.must(err)
+	for _, listed := range runs {
+		if listed.Kind == "delegated" {
+			continue
 		}
-		for i, step := range []string{"a", "b"} {
-			happened, status := strings.Count(log, "<"+run.Input+" "+step+">"), "not made"
-			if i < len(run.Calls) {
-				status = string(run.Calls[i].Status)
-			}
-			if happened > 1 || status != "uncertain" && (happened == 1) != (status == "completed") {
-				f.t.Errorf("%s %s is %s, and happened %d times", run.Input, step, status, happened)
-			}
-		}
-		if _, events, _ := f.Runs().Get(f.t.Context(), run.ID); run.Status == "completed" && slices.ContainsFunc(events[2:], func(e engine.Event) bool { return e.Type == "started" }) {
+		root, events, err := f.Runs().Get(f.t.Context(), listed.ID)
+		f.must(err)
+		roots = append(roots, root)
+		isStart := func(e engine.Event) bool { return e.Type == engine.EventStarted }
+		if root.Status == engine.RunCompleted && len(events) > 2 && slices.ContainsFunc(events[2:], isStart) {
 			resumed++
 		}
 	}
-	f.t.Logf("of %d runs, %d were resumed and completed, and %d wait on an uncertain call", want, resumed, waiting)
-	if waiting+resumed == 0 {
+	if len(roots) != want {
+		f.t.Fatalf("%d runs, want %d", len(roots), want)
+	}
+	return roots, resumed
+}
+
+// marksOf returns the text in which a run leaves its marks.
+func (f fleet) marksOf(root *engine.Run) string {
+	switch {
+	case root.Agent == "mindful":
+		notes, err := f.Memory().List(f.t.Context(), root.Agent)
+		f.must(err)
+		return fmt.Sprint(notes)
+	case root.Branch != "" && root.Status == engine.RunCompleted:
+		committed, err := exec.Command("git", "-C", f.dir, "show", root.Branch+":log.txt").CombinedOutput()
+		if err != nil {
+			f.t.Errorf("the work of %s is not on its branch: %s", root.Input, committed)
+		}
+		return string(committed)
+	case root.Branch != "":
+		return f.read(path.Join(".ctx/data/worktrees", path.Base(root.Branch), "log.txt"))
+	}
+	return f.read("log.txt")
+}
+
+// settle holds a run's record against what happened, and resolves the call that is uncertain, if there is one.
+func (f fleet) settle(root *engine.Run) (wasUncertain bool) {
+	tree := root.Tree()
+	calls := tree[len(tree)-1].Calls
+	marks := f.marksOf(root)
+	for i, step := range []string{"a", "b"} {
+		happened := strings.Count(marks, "<"+root.Input+" "+step+">")
+		status := engine.CallPending
+		if i < len(calls) {
+			status = calls[i].Status
+		}
+		if happened > 1 || status != engine.CallUncertain && (happened == 1) != (status == engine.CallCompleted) {
+			f.t.Errorf("%s %s of %s is %s, and happened %d times", root.Input, step, root.Agent, status, happened)
+		} else if status == engine.CallUncertain {
+			wasUncertain = true
+			_, err := f.Runs().Resolve(f.t.Context(), root.ID, calls[i].ID, []string{"retry", "done"}[happened])
+			f.must(err)
+		}
+	}
+	isWaiting := root.Status == engine.RunWaiting && root.Reason == "uncertain_call" && wasUncertain
+	isWhole := root.Status == engine.RunCompleted && len(tree[len(tree)-1].CallsWith(engine.CallCompleted)) == 2
+	if !isWaiting && !isWhole || len(tree) > 2 {
+		f.t.Errorf("%s of %s is %s (%s: %s), in %d runs", root.Input, root.Agent, root.Status, root.Reason, root.Detail, len(tree))
+	}
+	return wasUncertain
+}
+
+// audit checks every run, resolves the uncertain calls, and has a last worker complete their runs.
+func (f fleet) audit(want int) {
+	roots, resumed := f.roots(want)
+	waiting := map[string]int{}
+	for _, root := range roots {
+		if f.settle(root) {
+			waiting[root.Agent]++
+		}
+	}
+	f.t.Logf("of %d runs, %d were resumed and completed; these waited on an uncertain call: %v", want, resumed, waiting)
+	if len(waiting)+resumed == 0 {
 		f.t.Error("no run was cut short, so this test shows nothing")
+	}
+	if len(waiting) == 0 {
+		return
+	}
+	f.awaitWorker(f.startWorker("--drain"))
+	roots, _ = f.roots(want)
+	for _, root := range roots {
+		if f.settle(root) {
+			f.t.Errorf("%s is uncertain again", root.Input)
+		}
 	}
 }
 

@@ -104,8 +104,14 @@ func check(b *testing.B, err error) {
 	}
 }
 
-// BenchmarkStart is the cost of any command.
+// release is the first release's program, which `just bench` builds from git's history.
+const release = "agt-ace0a81"
+
+// BenchmarkStart is the cost of any command. The target is 0.8 for agt/release.
 func BenchmarkStart(b *testing.B) {
 	w := newWorkspace(b)
-	race(b, contestant{"agt", func() time.Duration { return w.run("agt", "agt", "--version") }})
+	race(b,
+		contestant{"agt", func() time.Duration { return w.run("agt", "agt", "--version") }},
+		contestant{"release", func() time.Duration { return w.run("agt", release, "--version") }},
+	)
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,14 +19,21 @@ func agentFile(i int, description string) string {
 		"permissions.require_approval = ['read_only', 'external_side_effect']\n[prompt]\nsystem = 'Help.'\n", i, description, i/2)
 }
 
-// withResources has n of them: two parts agents, two parts bindings, one part servers.
+// resourceFiles has n of them: two parts agents, two parts bindings, one part servers.
+func resourceFiles(n int) map[string]string {
+	files := map[string]string{".ctx/config.toml": "[connectors.filesystem.docs]\ninclude_globs = ['*.md']\n"}
+	for i := range n * 2 / 5 {
+		files[fmt.Sprintf(".ctx/agents/a%d.toml", i)] = agentFile(i, "Helps")
+		files[fmt.Sprintf(".ctx/tools/t%d.toml", i)] = fmt.Sprintf("[tool]\nname = 't%d'\nimplementation = 'builtin.retrieval.search'\n[fixed]\nlimit = 8\n", i)
+		files[fmt.Sprintf(".ctx/mcps/default/s%d/mcp.json", i/2)] = fmt.Sprintf(`{"mcpServers":{"s%d":{"command":"mcptest","cwd":"${project}"}}}`, i/2)
+	}
+	return files
+}
+
 func withResources(b *testing.B, n int) workspace {
 	w := newWorkspace(b)
-	w.write(".ctx/config.toml", "[connectors.filesystem.docs]\ninclude_globs = ['*.md']\n")
-	for i := range n * 2 / 5 {
-		w.write(fmt.Sprintf(".ctx/agents/a%d.toml", i), agentFile(i, "Helps"))
-		w.write(fmt.Sprintf(".ctx/tools/t%d.toml", i), fmt.Sprintf("[tool]\nname = 't%d'\nimplementation = 'builtin.retrieval.search'\n[fixed]\nlimit = 8\n", i))
-		w.write(fmt.Sprintf(".ctx/mcps/default/s%d/mcp.json", i/2), fmt.Sprintf(`{"mcpServers":{"s%d":{"command":"mcptest","cwd":"${project}"}}}`, i/2))
+	for name, text := range resourceFiles(n) {
+		w.write(name, text)
 	}
 	return w
 }
@@ -57,16 +65,7 @@ func BenchmarkStatus(b *testing.B) {
 func BenchmarkWatch(b *testing.B) {
 	const savesPerRound, idle = 10, 5 * time.Second
 	w := withResources(b, 1000)
-	cmd := w.command("agt", "watch", "--json")
-	out, err := cmd.StdoutPipe()
-	check(b, cmp.Or(err, cmd.Start()))
-	b.Cleanup(func() { _ = cmd.Wait() })
-	events := bufio.NewReader(out)
-	await := func(want string) {
-		if line, err := events.ReadString('\n'); !strings.Contains(line, want) {
-			b.Fatalf("want %s: %v, %.300s", want, err, line)
-		}
-	}
+	cmd, await := w.watch()
 	await(`"ready"`)
 	var times []time.Duration
 	for b.Loop() {
@@ -85,6 +84,20 @@ func BenchmarkWatch(b *testing.B) {
 	b.ReportMetric(percentile(times, 50), "p50-ms")
 	b.ReportMetric(percentile(times, 95), "p95-ms")
 	b.ReportMetric((processorTime(b, cmd.Process.Pid)-before).Seconds()*1000/idle.Seconds(), "idle-cpu-ms/s")
+}
+
+// watch starts agt watch. await reads its next event, which must hold want.
+func (w workspace) watch(flags ...string) (cmd *exec.Cmd, await func(want string)) {
+	cmd = w.command(append([]string{"agt", "watch", "--json"}, flags...)...)
+	out, err := cmd.StdoutPipe()
+	check(w.b, cmp.Or(err, cmd.Start()))
+	w.b.Cleanup(func() { _ = cmd.Wait() })
+	events := bufio.NewReader(out)
+	return cmd, func(want string) {
+		if line, err := events.ReadString('\n'); !strings.Contains(line, want) {
+			w.b.Fatalf("want %s: %v, %.300s", want, err, line)
+		}
+	}
 }
 
 func processorTime(b *testing.B, pid int) (total time.Duration) {

@@ -2,17 +2,20 @@ package clients
 
 import (
 	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agt/agt/resources"
 )
 
+const maxDroppedShown = 40
+
 // agentDraft collects what a subagent's front matter comes to.
 type agentDraft struct {
 	known       Known
 	tools, mcps []string
+	skills      []string
 	asks        []resources.Capability
 	notes       []string
 }
@@ -22,9 +25,9 @@ func (a *agentDraft) note(format string, args ...any) {
 }
 
 func (a *agentDraft) grant(head frontMatter) {
-	wanted := nameList{"Read", "Grep"}
-	if head.Tools != nil && !slices.Contains(*head.Tools, "*") {
-		wanted = *head.Tools
+	wanted := []string{"Read", "Grep", "Glob"}
+	if head.Tools != nil && !slices.Contains(head.Tools, "*") {
+		wanted = head.Tools
 	} else {
 		a.note("names no tools, so it gets only those that read")
 	}
@@ -41,6 +44,8 @@ func (a *agentDraft) grant(head frontMatter) {
 			a.note("%s is left out, for permissionMode plan", name)
 		case tools == nil && server == "" && strings.HasPrefix(name, "mcp__"):
 			a.note("%s is left out, since its server is not registered: see agt mcp import", name)
+		case delegates(name):
+			a.note("%s is left out: to let it delegate, give it the tool agent.invoke, and list the agents in [agent.delegation]", name)
 		case tools == nil && server == "":
 			dropped = append(dropped, name)
 		default:
@@ -50,8 +55,38 @@ func (a *agentDraft) grant(head frontMatter) {
 	if head.PermissionMode != "" && head.PermissionMode != "plan" && head.PermissionMode != "default" {
 		dropped = append(dropped, "permissionMode")
 	}
-	if dropped = append(dropped, slices.Sorted(maps.Keys(head.Other))...); len(dropped) > 0 {
+	dropped = append(dropped, slices.Sorted(slices.Values(head.Other))...)
+	if more := len(dropped) - maxDroppedShown; more > 0 {
+		dropped = append(dropped[:maxDroppedShown], fmt.Sprintf("and %d more", more))
+	}
+	if len(dropped) > 0 {
 		a.note("left out, having no equivalent: %s", strings.Join(dropped, ", "))
+	}
+}
+
+// keepSkills keeps the skills that the project has, since any other would make the agent invalid.
+func (a *agentDraft) keepSkills(names []string) {
+	for _, name := range names {
+		// A plugin's skill is written plugin:skill.
+		short := name[strings.LastIndex(name, ":")+1:]
+		if slices.Contains(a.known.Skills, short) {
+			a.skills = added(a.skills, short)
+		} else {
+			a.note("the skill %s is left out, since there is no usable one of that name: copy its folder to .ctx/skills, and import again", name)
+		}
+	}
+}
+
+// noteTemplates says which parts of a prompt Claude Code would fill in, and agt will not.
+func (a *agentDraft) noteTemplates(prompt string) {
+	if strings.Contains(prompt, "$ARGUMENTS") {
+		a.note("$ARGUMENTS stays as text: an agent gets its input as the first message, so reword the prompt")
+	}
+	if variable := regexp.MustCompile(`\$\{CLAUDE_\w+\}`).FindString(prompt); variable != "" {
+		a.note("%s stays as text, since agt expands nothing in a prompt", variable)
+	}
+	if regexp.MustCompile("(^|\\s)!`[^`\n]+`").MatchString(prompt) {
+		a.note("!`command` stays as text, and is not run")
 	}
 }
 
@@ -82,7 +117,7 @@ func overlaps(a, b string) bool {
 func (a *agentDraft) equivalent(name string) (tools []string, server string, needs resources.Capability) {
 	if rest, ok := strings.CutPrefix(name, "mcp__"); ok {
 		serverName, tool, _ := strings.Cut(rest, "__")
-		switch s := a.known.Servers[resourceName(serverName)]; {
+		switch s := a.known.Servers[resources.NameFrom(serverName)]; {
 		case s == nil:
 		case tool == "" || tool == "*":
 			return nil, s.Ref(), resources.ExternalSideEffect
@@ -90,19 +125,26 @@ func (a *agentDraft) equivalent(name string) (tools []string, server string, nee
 			return []string{"mcp." + s.Ref() + "." + tool}, "", resources.ExternalSideEffect
 		}
 	}
-	switch strings.NewReplacer(":*)", ")", " *)", ")").Replace(name) {
+	for _, everything := range []string{"(*)", "(:*)", "(*:*)", "(**)", "(**/*)", "(./**)"} {
+		name = strings.TrimSuffix(name, everything)
+	}
+	switch strings.NewReplacer(":*)", ")", " *)", ")", "*)", ")").Replace(name) {
 	case "Read":
 		return []string{"workspace.read"}, "", ""
-	case "Grep", "Glob", "LS":
-		return []string{"search", "get"}, "", ""
+	case "Grep":
+		return []string{"workspace.search"}, "", ""
+	case "Glob", "LS":
+		return []string{"workspace.list"}, "", ""
+	case "Bash(git log)":
+		return []string{"git.log"}, "", ""
 	case "Bash(git status)":
 		return []string{"git.status"}, "", ""
 	case "Bash(git diff)":
 		return []string{"git.diff"}, "", ""
 	case "Write":
-		return []string{"workspace.create"}, "", resources.WorkspaceWrite
+		return []string{"workspace.write"}, "", resources.WorkspaceWrite
 	case "Edit", "MultiEdit":
-		return []string{"workspace.patch"}, "", resources.WorkspaceWrite
+		return []string{"workspace.edit"}, "", resources.WorkspaceWrite
 	case "Bash":
 		return []string{"process.exec"}, "", resources.ProcessExecute
 	}
@@ -127,6 +169,9 @@ func (a *agentDraft) edits(name string, head frontMatter, prompt string) []resou
 	if len(a.mcps) > 0 {
 		edits = append(edits, resources.Set(a.mcps, "agent", "mcps"))
 	}
+	if len(a.skills) > 0 {
+		edits = append(edits, resources.Set(a.skills, "agent", "skills"))
+	}
 	if head.MaxTurns != 0 {
 		edits = append(edits, resources.Set(head.MaxTurns, "agent", "execution", "max_turns"))
 	}
@@ -138,4 +183,10 @@ func (a *agentDraft) edits(name string, head frontMatter, prompt string) []resou
 			resources.Set(a.asks, "agent", "permissions", "require_approval"))
 	}
 	return append(edits, resources.Set(prompt+"\n", "prompt", "system"))
+}
+
+// delegates reports whether a tool is the one that starts subagents, under its old name or its new.
+func delegates(tool string) bool {
+	name, _, _ := strings.Cut(tool, "(")
+	return name == "Task" || name == "Agent"
 }

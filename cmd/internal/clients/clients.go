@@ -5,7 +5,7 @@ package clients
 
 import (
 	"cmp"
-	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -29,12 +29,19 @@ type Client struct {
 func all() []Client {
 	return []Client{
 		{"claude", []string{".mcp.json"}, []string{"claude/.claude.json"}, "mcpServers"},
-		{"claude-desktop", nil, []string{"config/Claude/claude_desktop_config.json"}, "mcpServers"},
+		{"claude-desktop", nil, []string{
+			// The MSIX package on Windows has a folder of its own, and ignores the usual one.
+			"packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
+			"config/Claude/claude_desktop_config.json",
+		}, "mcpServers"},
 		{"cursor", []string{".cursor/mcp.json"}, []string{"home/.cursor/mcp.json"}, "mcpServers"},
 		{"vscode", []string{".vscode/mcp.json"}, []string{"config/Code/User/mcp.json"}, "servers"},
 		{"codex", []string{".codex/config.toml"}, []string{"codex/config.toml"}, "mcp_servers"},
 		{"gemini", []string{".gemini/settings.json"}, []string{"home/.gemini/settings.json"}, "mcpServers"},
 		{"opencode", []string{"opencode.json", "opencode.jsonc"}, []string{"xdg/opencode/opencode.json", "xdg/opencode/opencode.jsonc"}, "mcp"},
+		{"windsurf", nil, []string{"home/.codeium/windsurf/mcp_config.json"}, "mcpServers"},
+		{"zed", []string{".zed/settings.json"}, []string{"zed/settings.json"}, "context_servers"},
+		{"copilot", nil, []string{"home/.copilot/mcp-config.json"}, "mcpServers"},
 	}
 }
 
@@ -47,11 +54,8 @@ func Named(name string) (Client, error) {
 		}
 		names = append(names, c.Name)
 	}
-	return Client{}, &resources.Error{
-		Code:    "usage",
-		Message: fmt.Sprintf("unknown client %q", name),
-		Hint:    cmp.Or(resources.Suggest(name, names), "the clients are "+strings.Join(names, ", ")),
-	}
+	return Client{}, resources.CodeUsage.Errorf("unknown client %q", name).
+		WithHint(cmp.Or(resources.Suggest(name, names), "the clients are "+strings.Join(names, ", ")))
 }
 
 // Host says where to look for files, and which layer they are meant for.
@@ -99,18 +103,15 @@ func (h Host) Find(path, client string) ([]File, error) {
 		}
 		if h.Global || client != "" && len(found) == 0 {
 			for _, file := range c.userFiles {
-				if path := h.expand(file); filepath.IsAbs(path) { // else there is no home folder
+				if path := h.expand(file); filepath.IsAbs(path) { // else this machine has no such folder
 					try(c, path)
 				}
 			}
 		}
 	}
 	if len(found) == 0 {
-		return nil, &resources.Error{
-			Code:    "not_found",
-			Message: "found no file to import; looked for " + strings.Join(tried, ", "),
-			Hint:    "name a file, or a client whose user-wide file to read: agt mcp import --from claude-desktop",
-		}
+		return nil, resources.CodeNotFound.Errorf("found no file to import; looked for %s", strings.Join(tried, ", ")).
+			WithHint("name a file, or a client whose user-wide file to read: agt mcp import --from claude-desktop")
 	}
 	return found, nil
 }
@@ -123,8 +124,7 @@ func exists(path string) bool {
 func clientOf(path string) Client {
 	path = filepath.ToSlash(path)
 	for _, c := range all() {
-		if slices.ContainsFunc(c.ProjectFiles, func(file string) bool { return strings.HasSuffix(path, "/"+file) }) ||
-			c.Name == "codex" && strings.HasSuffix(path, ".toml") {
+		if slices.ContainsFunc(c.ProjectFiles, func(file string) bool { return strings.HasSuffix(path, "/"+file) }) {
 			return c
 		}
 	}
@@ -136,6 +136,12 @@ func (h Host) expand(file string) string {
 	xdg := cmp.Or(h.Getenv("XDG_CONFIG_HOME"), filepath.Join(h.Home, ".config"))
 	dir := h.Home
 	switch {
+	case base == "packages":
+		return h.packaged(rest)
+	case base == "zed" && runtime.GOOS == "windows":
+		dir = filepath.Join(h.Getenv("APPDATA"), "Zed")
+	case base == "zed":
+		dir = filepath.Join(xdg, "zed")
 	case base == "claude":
 		dir = cmp.Or(h.Getenv("CLAUDE_CONFIG_DIR"), h.Home)
 	case base == "codex":
@@ -148,6 +154,19 @@ func (h Host) expand(file string) string {
 		dir = xdg
 	}
 	return filepath.Join(dir, rest)
+}
+
+// packaged returns the first file that matches a glob among the data of Windows' packaged apps, or "".
+func (h Host) packaged(glob string) string {
+	dir := filepath.Join(h.Getenv("LOCALAPPDATA"), "Packages")
+	if !filepath.IsAbs(dir) {
+		return ""
+	}
+	matches, _ := fs.Glob(os.DirFS(dir), glob) // the glob is valid
+	if len(matches) == 0 {
+		return ""
+	}
+	return filepath.Join(dir, matches[0])
 }
 
 // InProject reports whether a file is the project's, and so not the user's word.
@@ -190,11 +209,6 @@ func Names(servers []*resources.Server) map[string]*resources.Server {
 		names[name] = s
 	}
 	return names
-}
-
-// resourceName makes a valid name of whatever a client allowed.
-func resourceName(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.TrimLeft(name, "-"), func(r rune) bool { return !isWord(r) && r != '-' }), "-")
 }
 
 func isWord(r rune) bool {

@@ -32,11 +32,12 @@ func testServers(t testing.TB) []*resources.Server {
 func export(t *testing.T, client, old string, servers ...*resources.Server) Export {
 	t.Helper()
 	c, _ := Named(client)
-	first, err := c.Export(testHost(), []byte(old), servers)
+	first, err := c.Export(ExportRequest{Host: testHost(), Old: []byte(old), Servers: servers, NoLauncher: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if second, err := c.Export(testHost(), first.Data, servers); err != nil || len(second.Changed) > 0 || !bytes.Equal(second.Data, first.Data) {
+	second, err := c.Export(ExportRequest{Host: testHost(), Old: first.Data, Servers: servers, NoLauncher: true})
+	if err != nil || len(second.Changed) > 0 || !bytes.Equal(second.Data, first.Data) {
 		t.Errorf("a second export gave %s, %v", second.Data, err)
 	}
 	return first
@@ -133,5 +134,83 @@ func TestNamesAreUnique(t *testing.T) {
 	})
 	if got := slices.Sorted(maps.Keys(names)); !slices.Equal(got, []string{"a", "b", "team-a", "team-team-a"}) {
 		t.Error(got)
+	}
+}
+
+func exportToClaude(t *testing.T, last Export, servers ...*resources.Server) Export {
+	t.Helper()
+	claude, _ := Named("claude")
+	next, err := claude.Export(ExportRequest{Host: testHost(), Old: last.Data, Written: last.Written, Servers: servers})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return next
+}
+
+func serverWith(t *testing.T, entry string) *resources.Server {
+	t.Helper()
+	return serverOf(t, []byte(`{"mcpServers":{"s":`+entry+`}}`), "default", "s")
+}
+
+// Each export goes into the file that the one before it left.
+func TestExportToClaudeImportsAsTheSameServer(t *testing.T) {
+	var last Export
+	for _, tc := range []struct{ entry, folder string }{
+		{`{"command":"npx","args":["-y","@scope/server.js"],"cwd":"${project}"}`, ""},
+		{`{"command":"node","args":["dist/index.js"],"cwd":"${project}"}`, "."},
+		{`{"command":"${project}/bin/s","cwd":"${project}","env":{"D":"${project}/d"}}`, "."},
+		{`{"command":"${project}/bin/s","cwd":"${project}/a/b","env":{"D":"${project}/d"}}`, "./a/b"},
+		{`{"command":"uv","args":["run","s"],"cwd":"/opt/s"}`, "/opt/s"},
+		{`{"command":"docker","args":["run","ghcr.io/a/b"],"cwd":"${project}"}`, ""},
+		{`{"url":"https://h","oauth":{"client_id":"c","scopes":["a","b"],"redirect_uri":"http://localhost:81/callback"}}`, ""},
+	} {
+		s := serverWith(t, tc.entry)
+		last = exportToClaude(t, last, s)
+		var file struct{ MCPServers map[string]resources.Server }
+		if err := json.Unmarshal(last.Data, &file); err != nil && tc.folder != "" {
+			t.Fatal(err)
+		}
+		if folder, _ := launched(file.MCPServers["s"].Command, file.MCPServers["s"].Args); folder != tc.folder {
+			t.Errorf("%s starts in %q, want %q", tc.entry, folder, tc.folder)
+		}
+		if back := importText(t, ".mcp.json", string(last.Data))[0]; back.Version != Version(s) {
+			t.Errorf("%s came back as %s", tc.entry, entryOf(back))
+		}
+		if again := exportToClaude(t, last, s); len(again.Changed) > 0 {
+			t.Errorf("a second export gave %s", again.Data)
+		}
+	}
+}
+
+func TestExportRemovesOnlyWhatItWrote(t *testing.T) {
+	for _, old := range []string{`{"mcpServers":{"theirs":{"command":"x"}}}`, `{"theirs":{"command":"x"}}`} {
+		first := exportToClaude(t, Export{Data: []byte(old)}, serverWith(t, `{"url":"https://h"}`))
+		if both := importText(t, ".mcp.json", string(first.Data)); len(both) != 2 {
+			t.Errorf("want both servers in %s", first.Data)
+		}
+		got := exportToClaude(t, first)
+		compact := strings.Join(strings.Fields(string(got.Data)), "")
+		if compact != old || !slices.Equal(got.Removed, []string{"s"}) || len(got.Written) > 0 {
+			t.Errorf("got %s, having removed %q", got.Data, got.Removed)
+		}
+		first.Data = bytes.Replace(first.Data, []byte("https://h"), []byte("https://mine"), 1)
+		if got := exportToClaude(t, first); len(got.Changed) > 0 || !strings.Contains(strings.Join(got.Notes, ""), "by hand") {
+			t.Errorf("got %s %q", got.Data, got.Notes)
+		}
+	}
+}
+
+func TestExportKeepsACommandLineWhole(t *testing.T) {
+	s := serverWith(t, `{"command":"npx","args":["-y","s"],"cwd":"${project}"}`)
+	newer := serverWith(t, `{"command":"npx","args":["-y","s@2"],"cwd":"${project}"}`)
+	for _, entry := range []string{`{"command":"npx -y s"}`, `{"command":"cmd","args":["/c","npx","-y","s"]}`} {
+		old := `{"mcpServers":{"s":` + entry + `}}`
+		if got := export(t, "cursor", old, s); string(got.Data) != old {
+			t.Errorf("got %s", got.Data)
+		}
+		got := export(t, "cursor", old, newer)
+		if back := importText(t, ".cursor/mcp.json", string(got.Data))[0]; back.Version != Version(newer) {
+			t.Errorf("got %s", got.Data)
+		}
 	}
 }

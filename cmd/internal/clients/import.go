@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
+	"path/filepath"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/tailscale/hujson"
 
 	"github.com/agt/agt/resources"
 )
@@ -19,7 +16,7 @@ type Resource struct {
 	// From is the file that it came from, as shown to people.
 	From string
 	// Data is the resource's file, and Version its version. They are empty if
-	// there are problems.
+	// there are problems, or if only its own client can use it.
 	Data    []byte
 	Version string
 	// Notes say what was changed or left out.
@@ -37,75 +34,55 @@ type Importer struct {
 // Servers converts each server in a file. A server that cannot be converted
 // has problems of its own; the error is for a file that cannot be read.
 func (im *Importer) Servers(file File, data []byte) ([]Resource, error) {
-	doc, err := parseDocument(im.Display(file.Path), data, file.Client.Name == "codex")
-	if err != nil {
-		return nil, err
+	converter := resources.ServerConverter{Cwd: im.Home, Home: im.Home, Client: file.Client.Name, Dir: filepath.Dir(file.Path)}
+	if !im.Global {
+		converter.Cwd = "${project}"
+		converter.Project = im.Root
 	}
-	entries, client := im.entries(doc, file.Client)
-	list := make([]Resource, len(entries))
-	for i, entry := range entries {
-		list[i], _ = im.convert(doc, client, entry)
+	if len(data) > maxWholeBytes && (file.Client.Name == "claude" || file.Client.Name == "") {
+		data = withoutHistory(data, converter.Project, filepath.Base(file.Path) == ".claude.json")
+	}
+	if isBlank(data) {
+		return nil, nil
+	}
+	from := im.Display(file.Path)
+	converted, problems := converter.All(resources.Source{File: from, Data: data})
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	var list []Resource
+	for _, c := range converted {
+		r := Resource{Name: c.Name, From: from, Notes: c.Notes, Problems: c.Diagnostics}
+		note := func(format string, args ...any) { r.Notes = added(r.Notes, fmt.Sprintf(format, args...)) }
+		if server := im.adopt(c, note); server != nil {
+			r.Data = serverFile(server)
+			r.Version = Version(server)
+			_, problems := resources.ParseServer(resources.Source{File: from, Data: r.Data}, resources.DefaultCategory, r.Name)
+			if problems.HasErrors() { // what a launcher starts has not been checked before
+				r = Resource{Name: c.Name, From: from, Problems: problemIn(from, c.Name+": "+problems[0].Message)}
+			}
+		}
+		list = append(list, r)
 	}
 	return list, nil
 }
 
-// entries finds the servers of a document, and its client if its shape tells.
-func (im *Importer) entries(doc *document, client Client) ([]hujson.ObjectMember, Client) {
-	var entries []hujson.ObjectMember
-	if !im.Global { // Claude Code keeps a user's servers for one project apart
-		entries = slices.Clone(members(member(&doc.root, "projects", im.Root, "mcpServers")))
+// adopt returns a converted server as a project should keep it, or nil if it has problems.
+func (im *Importer) adopt(c resources.ConvertedServer, note func(string, ...any)) *resources.Server {
+	if c.Data == nil {
+		return nil
 	}
-	servers := cmp.Or(member(&doc.root, "mcpServers"), member(&doc.root, "servers"), member(&doc.root, "mcp_servers"), member(&doc.root, "mcp", "servers"))
-	if servers == nil && (client.Name == "" || client.Name == "opencode") {
-		servers, client = member(&doc.root, "mcp"), Client{Name: "opencode"}
-	}
-	for _, entry := range members(servers) {
-		if member(servers, text(&entry.Name)).StartOffset == entry.Value.StartOffset {
-			entries = append(entries, entry)
-		}
-	}
-	return entries, client
+	server, _ := resources.ParseServer(resources.Source{Data: c.Data}, resources.DefaultCategory, c.Name)
+	dropLauncher(server)
+	server = im.withoutSecrets(server, note)
+	im.makePortable(server)
+	return server
 }
 
-// convert also returns the server, or nil if it has problems.
-func (im *Importer) convert(doc *document, client Client, entry hujson.ObjectMember) (Resource, *resources.Server) {
-	given := text(&entry.Name)
-	c := conversion{Host: im.Host, client: client.Name, entry: entry.Value.Clone()}
-	r := Resource{Name: resourceName(given), From: doc.file}
-	if r.Name == "" || object(&c.entry) == nil {
-		r.Name = given
-		r.Problems = resources.Diagnostics{doc.errorAt(doc.offset(given, entry.Name.StartOffset), fmt.Sprintf("%q must be an object, under a name with letters or digits", given), "")}
-		return r, nil
-	}
-	if r.Name != given {
-		c.note("renamed from %q", given)
-	}
-	c.translate()
-	if client.Name == "gemini" && geminiExcludes(doc, given) {
-		newEditor(&c.entry).remove("enabled")
-		newEditor(&c.entry).set("disabled", true)
-	}
-	packed := c.entry.Clone()
-	packed.Minimize() // which updates the offsets
-	prefix := fmt.Sprintf(`{"mcpServers":{"%s":`, r.Name)
-	line := packed.String()
-	data, notes, diags := resources.NormalizeServer(resources.Source{Data: []byte(prefix + line + "}}")}, r.Name, c.base())
-	for _, d := range diags {
-		if d.Severity == resources.SeverityError {
-			offset := cmp.Or(originalOffset(&c.entry, &packed, line, d.Column-1-len(prefix)), entry.Name.StartOffset)
-			r.Problems = append(r.Problems, doc.errorAt(doc.offset(given, offset), strings.TrimPrefix(d.Message, "mcpServers."), d.Hint))
-		}
-	}
-	if data == nil {
-		return r, nil
-	}
-	server, _ := resources.ParseServer(resources.Source{Data: data}, resources.DefaultCategory, r.Name)
-	server = im.withoutSecrets(server, c.note)
-	im.makePortable(server)
-	r.Data, r.Version = serverFile(server), Version(server)
-	// Another spelling of the same thing is not worth a note.
-	r.Notes = append(c.notes, slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(note, `" became "`) })...)
-	return r, server
+// problemIn returns an error about a whole file. It has no excerpt, since these files often hold secrets.
+func problemIn(file, message string) resources.Diagnostics {
+	position := resources.Position{File: file, Line: 1, Column: 1}
+	return resources.Diagnostics{{Severity: resources.SeverityError, Position: position, Message: resources.Mask(message)}}
 }
 
 // makePortable writes paths in the project with ${project}, so that they hold in every clone.
@@ -124,31 +101,6 @@ func (im *Importer) makePortable(s *resources.Server) {
 	for name, value := range s.Env {
 		s.Env[name] = portable(value)
 	}
-}
-
-// originalOffset finds the value that starts after so many characters of the
-// packed text, and returns where it stands in the client's file, or 0.
-func originalOffset(original, packed *hujson.Value, line string, characters int) int {
-	originals := slices.Collect(original.All())
-	for i, v := range slices.Collect(packed.All()) {
-		if utf8.RuneCountInString(line[:v.StartOffset]) == characters {
-			return originals[i].StartOffset
-		}
-	}
-	return 0
-}
-
-// offset turns an offset within a server's entry into one in the text.
-func (d *document) offset(server string, offset int) int {
-	if d.converted {
-		return max(strings.Index(d.text, "[mcp_servers."+server+"]"), strings.Index(d.text, `[mcp_servers."`+server+`"]`), 0)
-	}
-	return min(offset, len(d.text))
-}
-
-func geminiExcludes(doc *document, name string) bool {
-	allowed := member(&doc.root, "mcp", "allowed")
-	return slices.Contains(texts(member(&doc.root, "mcp", "excluded")), name) || len(elements(allowed)) > 0 && !slices.Contains(texts(allowed), name)
 }
 
 // withoutSecrets puts references to variables in place of literal credentials.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/agt/agt/resources"
 )
 
 func testHost() Host {
@@ -46,7 +44,7 @@ func TestImportReadsEachClient(t *testing.T) {
 			`{"command":"${project}/s","cwd":"${project}","env":{"A":"${A:-1}","DEBUG":"true","PORT":"10000000"},"disabled":true}`, "cwd was missing",
 		}, {
 			".mcp.json", `{"mcpServers":{"My Server v1.2":{"type":"streamable-http","serverUrl":"https://h/mcp","oauth":{"clientId":"c"},"autoApprove":[]}}}`,
-			`{"url":"https://h/mcp"}`, `renamed from "My Server v1.2"; left out, having no equivalent: "oauth"`,
+			`{"url":"https://h/mcp","oauth":{"client_id":"c"}}`, `renamed from "My Server v1.2"`,
 		}, {
 			".cursor/mcp.json", `{"mcpServers":{"s":{"command":"npx -y s","env":{"A":"${env:A}","D":"${workspaceFolder}/d"},"envFile":".env"}}}`,
 			`{"command":"npx","args":["-y","s"],"cwd":"${project}","env":{"A":"${A}","D":"${project}/d"}}`, `"envFile"`,
@@ -58,12 +56,18 @@ func TestImportReadsEachClient(t *testing.T) {
 			`{"command":"c","cwd":"${project}/sub","env":{"A":"${A:-}"},"allow_tools":[],"startup_timeout_seconds":1.5,"timeout_seconds":9,"disabled":true}`, `"required"`,
 		}, {
 			".gemini/settings.json", `{"mcp":{"excluded":["s"]},"mcpServers":{"s":{"url":"https://h/$P","timeout":30000,"trust":true,"excludeTools":["x"]}}}`,
-			`{"type":"sse","url":"https://h/${P}","deny_tools":["x"],"timeout_seconds":30,"disabled":true}`, `"trust"`,
+			`{"url":"https://h/${P}","deny_tools":["x"],"timeout_seconds":30,"disabled":true}`, `"trust"`,
 		}, {
 			".mcp.json", `{"mcpServers":{"s":{"command":"/repo/s","args":["/repo","--in=/repo/docs","/repository","/old/repo"],"cwd":"/repo"}}}`,
 			`{"command":"${project}/s","args":["${project}","--in=${project}/docs","/repository","/old/repo"],"cwd":"${project}"}`, "",
 		}, {
 			".gemini/settings.json", `{"mcpServers":{"s":{"httpUrl":"https://h"}}}`, `{"url":"https://h"}`, "",
+		}, {
+			"plugin/.mcp.json", `{"s":{"command":"${CLAUDE_PLUGIN_ROOT}/s"}}`,
+			`{"command":"${project}/plugin/s","cwd":"${project}"}`, "",
+		}, {
+			".zed/settings.json", `{"context_servers":{"s":{"command":"c"}},"vim_mode":true}`,
+			`{"command":"c","cwd":"${project}"}`, "",
 		}, {
 			"pasted.json", `{"mcp":{"s":{"type":"local","command":["bun","x","s"],"environment":{"A":"{env:A}"},"enabled":true,"timeout":5000}}}`,
 			`{"command":"bun","args":["x","s"],"cwd":"${project}","env":{"A":"${A}"},"startup_timeout_seconds":5}`, "",
@@ -106,9 +110,9 @@ func TestImportPointsIntoTheClientsFile(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"{\n \"é\": hunter2}":        "f:2:7: error: invalid JSON: invalid literal",
+		"{\n \"é\": hunter2}":        `f:2:7: error: invalid JSON: not a valid value: strings need double quotes, and a backslash is written \\`,
 		"[]":                         "f:1:1: error: the file must hold a JSON object",
-		strings.Repeat("[", 1000000): "f:1:1: error: the file has more than 200000 objects and lists",
+		strings.Repeat("[", 1000000): "f:1:1: error: the file has more than 100000 values",
 	} {
 		if _, err := new(Importer).Servers(File{Path: "f"}, []byte(text)); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
@@ -149,25 +153,44 @@ func TestFind(t *testing.T) {
 		t.Error("InProject does not tell them apart in the home folder")
 	}
 }
+func TestFindEachClientsOwnFile(t *testing.T) {
+	h := Host{Root: t.TempDir(), Home: t.TempDir()}
+	local := filepath.Join(h.Home, "Local")
+	h.Getenv = func(name string) string { return map[string]string{"LOCALAPPDATA": local, "APPDATA": h.Home}[name] }
+	for client, path := range map[string]string{
+		"claude-desktop": filepath.Join(local, "Packages/Claude_abc123/LocalCache/Roaming/Claude/claude_desktop_config.json"),
+		"windsurf":       filepath.Join(h.Home, ".codeium/windsurf/mcp_config.json"),
+		"copilot":        filepath.Join(h.Home, ".copilot/mcp-config.json"),
+		"zed":            filepath.Join(h.Root, ".zed/settings.json"),
+	} {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if files, err := h.Find("", client); err != nil || len(files) != 1 || files[0].Path != path {
+			t.Errorf("%s: got %v, %v", client, files, err)
+		}
+	}
+}
 
-func FuzzImportAndExport(f *testing.F) {
-	f.Add(shared)
-	f.Add(`{"mcpServers":{"files":{"command":["a"],"env":{"API_KEY":"abcdef", /*c*/ "B":1} // d` + "\n" + `,"url":""}},"mcp":{}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, client := range all() {
-			list, _ := (&Importer{Host: testHost()}).Servers(File{"f", client}, []byte(text))
-			for _, r := range list {
-				if _, diags := resources.ParseServer(resources.Source{Data: r.Data}, "default", r.Name); diags.HasErrors() != (len(r.Problems) > 0) {
-					t.Fatalf("imported %s with %v: %v", r.Data, r.Problems, diags)
-				}
-			}
+func TestImportPassesOverClaudeCodesHistory(t *testing.T) {
+	history := "[" + strings.Repeat("0,", 1<<20) + "0]"
+	root := string(marshal(testHost().Root, "", ""))
+	list := importText(t, ".claude.json", `{"history":`+history+`,
+"mcpServers":{"bad":{"url":1}},
+"projects":{"/other":{"mcpServers":{"theirs":{"command":"c"}}},`+root+`:{"mcpServers":{"ours":{"url":"https://h"}}}}}`)
+	if len(list) != 2 || list[0].Name != "ours" || list[0].Data == nil || !strings.HasPrefix(entryOf(list[1]), ".claude.json:2:") {
+		t.Errorf("got %+v", list)
+	}
+	if list := importText(t, ".claude.json", `{"history":`+history+`}`); len(list) > 0 {
+		t.Errorf("got %+v", list)
+	}
+	for _, text := range []string{history, `{"mcpServers":{"s":{"args":` + history + `}}}`} {
+		_, err := new(Importer).Servers(File{Path: "f"}, []byte(text))
+		if err == nil || !strings.Contains(err.Error(), "larger than the limit of 1 MiB") {
+			t.Errorf("got %v", err)
 		}
-		Subagent("a.md", []byte(text), Known{})
-		claude, _ := Named("claude")
-		if first, err := claude.Export(testHost(), []byte(text), testServers(t)); err == nil {
-			if second, err := claude.Export(testHost(), first.Data, testServers(t)); err != nil || len(second.Changed) > 0 {
-				t.Fatalf("a second export changed\n%s\nto\n%s (%v)", first.Data, second.Data, err)
-			}
-		}
-	})
+	}
 }

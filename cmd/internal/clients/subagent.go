@@ -2,65 +2,25 @@ package clients
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/agt/agt/resources"
 )
 
 // Known is what a project has for an imported agent to refer to.
 type Known struct {
-	Models []string
+	Models, Skills []string
 	// Servers is keyed as [Names] does it.
 	Servers map[string]*resources.Server
 }
 
-// frontMatter is the head of a Claude Code subagent.
-type frontMatter struct {
-	Name            string         `yaml:"name"`
-	Description     string         `yaml:"description"`
-	Model           string         `yaml:"model"`
-	Tools           *nameList      `yaml:"tools"`
-	DisallowedTools nameList       `yaml:"disallowedTools"`
-	MCPServers      nameList       `yaml:"mcpServers"`
-	PermissionMode  string         `yaml:"permissionMode"`
-	MaxTurns        int            `yaml:"maxTurns"`
-	Other           map[string]any `yaml:",inline"`
-}
-
-// nameList is a YAML list, or names with commas between them. A server that is
-// defined in place counts as its name.
-type nameList []string
-
-func (l *nameList) UnmarshalYAML(n *yaml.Node) error {
-	switch n.Kind {
-	case yaml.ScalarNode:
-		depth := 0 // as in Bash(git diff, git log)
-		*l = append(*l, strings.FieldsFunc(n.Value, func(r rune) bool {
-			depth += strings.Count(string(r), "(") - strings.Count(string(r), ")")
-			return depth == 0 && (r == ',' || r == ' ' || r == '\n')
-		})...)
-	case yaml.MappingNode:
-		for i := 0; i < len(n.Content); i += 2 {
-			if n.Content[i+1].Value != "false" {
-				*l = append(*l, n.Content[i].Value)
-			}
-		}
-	case yaml.SequenceNode:
-		for _, item := range n.Content {
-			_ = l.UnmarshalYAML(item) // it never fails
-		}
-	}
-	return nil
-}
+const maxSubagentBytes = 1 << 20
 
 // Subagent converts a Claude Code subagent, which people know as file. The
 // agent is read-only unless the file names tools that do more, and asks before
@@ -68,19 +28,28 @@ func (l *nameList) UnmarshalYAML(n *yaml.Node) error {
 func Subagent(file string, data []byte, known Known) Resource {
 	r := Resource{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), From: file}
 	fail := func(message string) Resource {
-		r.Problems = resources.Diagnostics{(&document{file: file}).errorAt(0, message, "")}
+		r.Problems = problemIn(file, message)
 		return r
+	}
+	if len(data) > maxSubagentBytes {
+		return fail(fmt.Sprintf("the file is larger than the limit of %d MiB", maxSubagentBytes>>20))
 	}
 	head, prompt, err := splitSubagent(data)
 	if err != nil {
 		return fail(err.Error())
 	}
 	a := agentDraft{known: known}
+	if IsSkill(file) {
+		r.Name = filepath.Base(filepath.Dir(file))
+		a.note("this is a skill, not a subagent: only its text became the agent's prompt, without the files beside it")
+	}
+	a.noteTemplates(prompt)
 	given := cmp.Or(head.Name, r.Name)
-	if r.Name = resourceName(given); r.Name != given {
+	if r.Name = resources.NameFrom(given); r.Name != given {
 		a.note("renamed from %q", given)
 	}
 	a.grant(head)
+	a.keepSkills(head.Skills)
 	converted, err := resources.EditTOML(nil, a.edits(r.Name, head, prompt)...)
 	if err != nil {
 		return fail(err.Error())
@@ -110,32 +79,11 @@ func MarkdownFiles(path string) ([]string, error) {
 
 // IsSubagent reports whether a Markdown file starts with front matter.
 func IsSubagent(data []byte) bool {
-	text, err := resources.DecodeText(data)
+	text, err := resources.DecodeText(data[:min(len(data), maxSubagentBytes)])
 	return err != nil || strings.HasPrefix(strings.TrimSpace(text), "---") // Subagent reports the error
 }
 
-func splitSubagent(data []byte) (head frontMatter, prompt string, err error) {
-	text, err := resources.DecodeText(data)
-	if err != nil {
-		return head, "", err
-	}
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
-	end := 1 + slices.IndexFunc(lines[1:], isFence)
-	if !isFence(lines[0]) || end == 0 {
-		return head, "", errors.New("a subagent starts with front matter between two lines of ---")
-	}
-	if yaml.Unmarshal([]byte(strings.Join(lines[:end], "\n")), &head) != nil {
-		// Claude Code writes descriptions with colons in them and no quotes around them.
-		for i, line := range lines[:end] {
-			if value, ok := strings.CutPrefix(line, "description: "); ok && !strings.ContainsAny(value[:min(1, len(value))], `"'|>`) {
-				lines[i] = "description: " + strconv.Quote(strings.ReplaceAll(value, `\n`, "\n"))
-			}
-		}
-		head = frontMatter{}
-		if err := yaml.Unmarshal([]byte(strings.Join(lines[:end], "\n")), &head); err != nil {
-			return head, "", fmt.Errorf("invalid front matter: %s", strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
-		}
-	}
-	return head, strings.TrimSpace(strings.Join(lines[end+1:], "\n")), nil
+// IsSkill reports whether a file is a skill, whose front matter looks like a subagent's.
+func IsSkill(file string) bool {
+	return strings.EqualFold(filepath.Base(file), "SKILL.md")
 }

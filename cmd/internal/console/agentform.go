@@ -1,24 +1,47 @@
 package console
 
 import (
+	"cmp"
 	"maps"
-	"net/http"
 	"slices"
-	"strconv"
+	"strings"
 
-	"github.com/agt/agt/engine"
+	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
+
+// maxChoices limits each list of the project's own tools, servers, skills or agents in the form.
+// If there are more, the form has a field for typing their names instead.
+const maxChoices = 40
 
 // agentForm is an agent, and what can be chosen for it.
 type agentForm struct {
 	*resources.Agent
-	Models, Servers []string
-	Choices         []toolChoice
-	Permissions     []permission
+	Models                        []string
+	ToolChoices, ServerChoices    choices
+	SkillChoices, DelegateChoices choices
+	Permissions                   []permission
 }
 
-type toolChoice struct{ Name, Description string }
+// LongDescription reports whether the description has line ends, which a one-line field would drop.
+func (f *agentForm) LongDescription() bool { return strings.ContainsAny(f.Description, "\r\n") }
+
+// choices is one group of checkboxes in the agent form.
+type choices struct {
+	// Field is the name of the checkboxes. The text field for further names is "other_" + Field.
+	Field   string
+	Offered []choice
+	// Others counts the names that have no checkbox.
+	Others int
+}
+
+// IsEmpty reports whether there is nothing to choose.
+func (c choices) IsEmpty() bool { return len(c.Offered)+c.Others == 0 }
+
+type choice struct {
+	Name, Description string
+	Chosen            bool
+}
 
 // permission is "allow", "ask" or "deny" for a capability.
 type permission struct {
@@ -26,99 +49,90 @@ type permission struct {
 	Choice     string
 }
 
-// newAgent returns an agent with nothing but defaults.
-func newAgent() *resources.Agent {
-	agent, _ := resources.ParseAgent(resources.Source{Data: []byte("[agent]\nname = 'new'\n[prompt]\nsystem = '.'")})
-	agent.Name, agent.Prompt.System = "", ""
+// fitsForm reports whether an agent's text can be edited in the form: it is valid, and names no harness.
+func fitsForm(text string) bool {
+	agent, problems := resources.ParseAgent(resources.Source{Data: []byte(text)})
+	return !problems.HasErrors() && agent.Harness == ""
+}
+
+// parseAgent parses a text for which fitsForm is true. An empty text gives an agent with only the defaults.
+func parseAgent(text string) *resources.Agent {
+	const smallestAgent = "[agent]\nname = 'new'\n[prompt]\nsystem = '.'"
+	agent, _ := resources.ParseAgent(resources.Source{Data: []byte(cmp.Or(text, smallestAgent))})
+	if text == "" {
+		agent.Name, agent.Prompt.System = "", ""
+	}
 	return agent
 }
 
-// agentForm offers all that exists, and also what the agent names that does
-// not, so that saving drops nothing unseen.
+// choicesOf returns a checkbox for each name in always, and for each in own unless there are too many.
+// A chosen name gets one even if it no longer exists. Otherwise saving would silently remove it.
+func choicesOf(field string, always, own, chosen []string) choices {
+	result := choices{Field: field}
+	if len(own) > maxChoices {
+		result.Others = len(without(own, chosen))
+		own = nil
+	}
+	for _, name := range union(slices.Concat(always, own), chosen) {
+		result.Offered = append(result.Offered, choice{Name: name, Chosen: slices.Contains(chosen, name)})
+	}
+	return result
+}
+
+// offerable holds the names of everything that can be added to an agent.
+type offerable struct{ builtIn, ownTools, servers, skills, agents []string }
+
+func offerableIn(snapshot *layering.Snapshot) offerable {
+	all := offerable{
+		servers: slices.Collect(maps.Keys(snapshot.Servers)),
+		agents:  slices.Collect(maps.Keys(snapshot.Agents)),
+		skills:  slices.Collect(maps.Keys(snapshot.Skills)),
+	}
+	for _, skill := range snapshot.UnlistedSkills() {
+		all.skills = append(all.skills, skill.Name)
+	}
+	for _, t := range snapshot.Tools() {
+		if t.Binding == nil && t.Script == nil {
+			all.builtIn = append(all.builtIn, t.Name)
+		} else {
+			all.ownTools = append(all.ownTools, t.Name)
+		}
+	}
+	return all
+}
+
 func (c *Console) agentForm(agent *resources.Agent) *agentForm {
 	snapshot := c.engine.Snapshot()
+	all, _ := remember(c, "offerable", func() (offerable, error) { return offerableIn(snapshot), nil })
 	form := &agentForm{
-		Agent:   agent,
-		Models:  union(slices.Collect(maps.Keys(snapshot.Config.Models)), []string{agent.Model}),
-		Servers: union(slices.Collect(maps.Keys(snapshot.Servers)), agent.MCPs),
+		Agent:           agent,
+		Models:          union(slices.Collect(maps.Keys(snapshot.Config.Models)), []string{agent.Model}),
+		ToolChoices:     choicesOf("tools", all.builtIn, all.ownTools, agent.Tools),
+		ServerChoices:   choicesOf("mcps", nil, all.servers, agent.MCPs),
+		SkillChoices:    choicesOf("skills", nil, all.skills, agent.Skills),
+		DelegateChoices: choicesOf("delegates", nil, without(all.agents, []string{agent.Name}), agent.Delegates()),
 	}
-	var names []string
-	for _, t := range snapshot.Tools() {
-		names = append(names, t.Name)
-	}
-	for _, name := range union(names, agent.Tools) {
-		t, _ := snapshot.Tool(name)
-		form.Choices = append(form.Choices, toolChoice{name, t.Description})
+	for i, offered := range form.ToolChoices.Offered {
+		t, _ := snapshot.Tool(offered.Name)
+		form.ToolChoices.Offered[i].Description = t.Description
 	}
 	for _, capability := range resources.Capabilities() {
-		choice := "deny"
+		answer := "deny"
 		if slices.Contains(agent.Permissions.RequireApproval, capability) {
-			choice = "ask"
+			answer = "ask"
 		} else if slices.Contains(agent.Permissions.Allow, capability) {
-			choice = "allow"
+			answer = "allow"
 		}
-		form.Permissions = append(form.Permissions, permission{capability, choice})
+		form.Permissions = append(form.Permissions, permission{capability, answer})
 	}
 	return form
-}
-
-func submittedAgent(r *http.Request) *resources.Agent {
-	agent := &resources.Agent{
-		Name: r.FormValue("name"), Description: r.FormValue("description"), Model: r.FormValue("model"),
-		Tools: r.Form["tools"], MCPs: r.Form["mcps"], Prompt: resources.Prompt{System: field(r, "prompt")},
-	}
-	// What is not a number becomes 0, which validation refuses.
-	agent.Execution.MaxTurns, _ = strconv.Atoi(r.FormValue("max_turns"))
-	agent.Execution.TimeoutSeconds, _ = strconv.Atoi(r.FormValue("timeout_seconds"))
-	for _, capability := range resources.Capabilities() {
-		switch r.FormValue(string(capability)) {
-		case "allow":
-			agent.Permissions.Allow = append(agent.Permissions.Allow, capability)
-		case "ask":
-			agent.Permissions.RequireApproval = append(agent.Permissions.RequireApproval, capability)
-		}
-	}
-	return agent
-}
-
-// savedAgent returns the agent as its form first showed it: masked, and with defaults for a new one.
-func (c *Console) savedAgent(t engine.EditTarget) *resources.Agent {
-	t.Revision = ""
-	file, err := c.engine.Resources().Read(t)
-	if err != nil {
-		return newAgent()
-	}
-	agent, _ := resources.ParseAgent(resources.Source{File: file.File, Data: []byte(file.Text)})
-	return agent
-}
-
-// agentEdit names only what differs, so that the rest of the file stays as it is written.
-func agentEdit(was, now *resources.Agent) engine.EditKeys {
-	edit := engine.EditKeys{
-		Add:    engine.EditLists{Tools: without(now.Tools, was.Tools), MCPs: without(now.MCPs, was.MCPs)},
-		Remove: engine.EditLists{Tools: without(was.Tools, now.Tools), MCPs: without(was.MCPs, now.MCPs)},
-	}
-	set := func(before, after any, path ...string) {
-		if before != after {
-			edit.Edits = append(edit.Edits, resources.Set(after, path...))
-		}
-	}
-	set(was.Description, now.Description, "agent", "description")
-	set(was.Model, now.Model, "agent", "model")
-	set(was.Execution.MaxTurns, now.Execution.MaxTurns, "agent", "execution", "max_turns")
-	set(was.Execution.TimeoutSeconds, now.Execution.TimeoutSeconds, "agent", "execution", "timeout_seconds")
-	set(was.Prompt.System, now.Prompt.System, "prompt", "system")
-
-	before, after := was.Permissions, now.Permissions
-	edit.Add.Allow, edit.Add.RequireApproval = without(after.Allow, before.Allow), without(after.RequireApproval, before.RequireApproval)
-	edit.Remove.Allow, edit.Remove.RequireApproval = without(before.Allow, after.Allow), without(before.RequireApproval, after.RequireApproval)
-	return edit
 }
 
 func without[T comparable](list, drop []T) []T {
 	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return slices.Contains(drop, item) })
 }
 
+// union returns the strings of both lists, sorted and without repeats.
 func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

@@ -23,8 +23,24 @@ type browser struct {
 	ctx context.Context
 }
 
-func newBrowser(t *testing.T) browser {
-	t.Helper()
+// chromium is the one browser of all the tests, since starting it takes longer than most of them.
+// The first test that needs it starts it, and [closingBrowser] ends it.
+var chromium struct {
+	ctx   context.Context
+	close func()
+}
+
+type closingBrowser struct{ *testing.M }
+
+func (m closingBrowser) Run() int {
+	status := m.M.Run()
+	if chromium.close != nil {
+		chromium.close()
+	}
+	return status
+}
+
+func startChromium(t *testing.T) {
 	var path string
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if found, err := exec.LookPath(name); err == nil && path == "" {
@@ -34,17 +50,38 @@ func newBrowser(t *testing.T) browser {
 	if path == "" {
 		t.Skip("no Chromium on PATH: the console's pages are not tested in a browser")
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	ctx, cancel := context.WithTimeout(context.Background(), 8*time.Minute)
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path),
+		chromedp.DisableGPU,
+		chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)
+	process, kill := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(process)
+	chromium.close = func() {
+		closeTab()
+		kill()
+	}
+	browser{t, ctx}.do(chromedp.EmulateViewport(1280, 720))
+	chromium.ctx = ctx
+}
+
+// newBrowser opens a window with cookies and storage of its own.
+func newBrowser(t *testing.T) browser {
+	t.Helper()
+	if chromium.ctx == nil {
+		startChromium(t)
+	}
+	ctx, cancel := context.WithTimeout(chromium.ctx, 8*time.Minute)
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
+	ctx, cancel = chromedp.NewContext(ctx, chromedp.WithNewBrowserContext())
 	t.Cleanup(cancel)
 	b := browser{t, ctx}
-	b.do(chromedp.EmulateViewport(1200, 720))
+	b.do(chromedp.EmulateViewport(1280, 720))
 	return b
 }
 
@@ -75,7 +112,7 @@ func (b browser) see(selector, text string) {
 // click presses the link, button or summary with this text.
 func (b browser) click(text string) {
 	b.t.Helper()
-	b.until(fmt.Sprintf(`[...document.querySelectorAll("a, button, summary")].filter(e => e.checkVisibility() && e.textContent.trim() === %q).slice(0, 1).map(e => e.click()).length`, text))
+	b.until(fmt.Sprintf(`[...document.querySelectorAll("a, button, summary")].filter(e => e.checkVisibility() && !e.disabled && e.textContent.trim() === %q).slice(0, 1).map(e => e.click()).length`, text))
 }
 
 // fill replaces a field's text, as a paste would.
@@ -96,7 +133,7 @@ func (b browser) look(name string) {
 	for _, view := range []struct {
 		name  string
 		width int64
-	}{{"narrow", 390}, {"dark", 1200}, {"light", 1200}} {
+	}{{"narrow", 390}, {"dark", 1280}, {"light", 1280}} {
 		scheme := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: strings.Replace(view.name, "narrow", "light", 1)}}}
 		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, scheme); err != nil {
 			b.t.Fatal(err)

@@ -12,12 +12,6 @@ import (
 
 const markup = `<script>window.injected=1</script><img src=x onerror=window.injected=1>`
 
-// approve waits out the pause in which a page ignores a click on a request that has only just appeared.
-func (b browser) approve() {
-	b.t.Helper()
-	b.until(`(e => e ? (e.click(), false) : true)(document.querySelector("[value=approve]"))`)
-}
-
 func TestFromAPastedServerToACommit(t *testing.T) {
 	b := newBrowser(t)
 	s := newSite(t,
@@ -58,7 +52,7 @@ func TestFromAPastedServerToACommit(t *testing.T) {
 	}
 	b.check("#approvals header a")
 	b.see("#status", "waiting")
-	b.approve()
+	b.click("Approve")
 	b.see("#answer", markup)
 	b.look("run")
 	if got := s.read("notes.txt"); strings.Count(got, "two minutes") != 1 {
@@ -156,8 +150,9 @@ func TestRunsAreResumedResolvedAndCancelled(t *testing.T) {
 	}
 	b.check("#runs a.mono")
 	b.see(".diff .added", "five minutes")
+	b.until(`document.querySelector("[value=approve]:enabled")`)
 	b.look("waiting")
-	b.approve()
+	b.click("Approve")
 	b.click("Resume")
 	b.see("#status", "uncertain_call")
 	b.look("uncertain")

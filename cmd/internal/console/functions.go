@@ -11,19 +11,29 @@ import (
 	"github.com/agt/agt/resources"
 )
 
-// functions are for templates. None returns HTML, so all text stays text.
+// functions returns the functions that templates can call. None returns template.HTML, so every result is escaped.
 func functions() template.FuncMap {
 	return template.FuncMap{
+		"address":   addressOf,
 		"ago":       render.Ago,
 		"brief":     render.Brief,
+		"codeSpans": codeSpans,
+		"cost":      render.Cost,
 		"count":     render.Count,
 		"diffLines": diffLines,
+		"dollars":   render.Dollars,
 		"duration":  render.Duration,
+		"gist":      render.Gist,
 		"has":       slices.Contains[[]string],
+		"isWeb":     isWebAddress,
 		"json":      indentJSON,
 		"link":      resourceLink,
+		"markdown":  render.Blocks,
 		"plain":     render.Escape,
+		"server":    serverLink,
 		"short":     render.Short,
+		"usage":     render.Usage,
+		"withLinks": withLinks,
 	}
 }
 
@@ -31,7 +41,7 @@ func resourceLink(id resources.ID) string {
 	return (&url.URL{Path: "/resources/" + id.String()}).EscapedPath()
 }
 
-// indentJSON takes a string or raw JSON, and leaves as it is what does not parse.
+// indentJSON indents a string of JSON, or raw JSON. A string that is not valid JSON is shown as text.
 func indentJSON(v any) string {
 	if text, ok := v.(string); ok {
 		if !json.Valid([]byte(text)) {
@@ -43,11 +53,19 @@ func indentJSON(v any) string {
 	return strings.TrimSpace(indented)
 }
 
-type diffLine struct{ Kind, Text string }
+func diffLines(diff string) []render.DiffLine {
+	return slices.Collect(render.DiffLines(render.Escape(diff)))
+}
 
-func diffLines(diff string) (lines []diffLine) {
-	for line := range strings.Lines(render.Escape(diff)) {
-		lines = append(lines, diffLine{Kind: render.DiffKind(line), Text: strings.TrimSuffix(line, "\n")})
+type span struct {
+	Text string
+	Code bool
+}
+
+// codeSpans divides one of agt's own messages at its backticks.
+func codeSpans(message string) (spans []span) {
+	for i, text := range strings.Split(message, "`") {
+		spans = append(spans, span{text, i%2 == 1})
 	}
-	return lines
+	return spans
 }

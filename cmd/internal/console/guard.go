@@ -1,9 +1,9 @@
 package console
 
 import (
-	"crypto/subtle"
+	"io/fs"
 	"net/http"
-	"net/url"
+	"strings"
 
 	"github.com/agt/agt/cmd/internal/web"
 )
@@ -15,7 +15,7 @@ const (
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-// guard lets in only the browser that was given the token, on its own pages.
+// guard lets in only the browser that was given the token, and takes forms only from the console's own pages.
 func (c *Console) guard(next http.Handler) http.Handler {
 	next = http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(next, maxBodyBytes))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -24,21 +24,26 @@ func (c *Console) guard(next http.Handler) http.Handler {
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")
 
-		// Cookies are not kept apart by port, so two consoles need two names.
-		name := "agt-console-" + (&url.URL{Host: r.Host}).Port()
-		cookie, err := r.Cookie(name)
 		switch {
 		case !web.IsLoopback(r.Host):
 			http.Error(w, "The console answers only at a loopback address.", http.StatusForbidden)
 		case equal(r.URL.Query().Get("token"), c.token):
-			http.SetCookie(w, &http.Cookie{Name: name, Value: c.session, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
-			http.Redirect(w, r, "/resources", http.StatusSeeOther)
-		case err != nil || !equal(cookie.Value, c.session):
-			http.Error(w, "Open the address that `agt console` printed. Its token changes at each start.", http.StatusUnauthorized)
-		default:
+			c.signIn(w, r)
+		case isStatic(r) || c.isSignedIn(r):
 			next.ServeHTTP(w, r)
+		default:
+			c.askForToken(w, r)
 		}
 	})
 }
 
-func equal(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+// isStatic reports whether a request is for a style or a script. These say
+// nothing of the project, and the page that asks for the token needs them.
+func isStatic(r *http.Request) bool {
+	name, ok := strings.CutPrefix(r.URL.EscapedPath(), "/static/")
+	if !ok || r.Method != http.MethodGet {
+		return false
+	}
+	_, err := fs.Stat(files, "static/"+name)
+	return err == nil
+}

@@ -4,102 +4,99 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
-	"sync"
+	"strings"
 
 	"github.com/agt/agt/engine"
 )
 
-const listedRuns = 100
+const runsPerPage = 20
+
+// runList is the page of all runs, with the form that starts one.
+type runList struct {
+	// Agents begins with the one that is chosen.
+	Agents []string
+	// Agent and Input are those of the form.
+	Agent, Input string
+	// Linked is the agent that the page's address names. It is part of the draft's name, so that
+	// a draft for another agent is not restored over it.
+	Linked   string
+	Filter   engine.RunFilter
+	Statuses []engine.Status
+	Runs     []*engine.Run
+	// Newest and Older lead to other pages of the same filter, if there are any.
+	Newest, Older string
+}
+
+// Filtered reports whether the person has filtered the list by agent, status or text.
+func (l runList) Filtered() bool {
+	return l.Filter.Agent != "" || l.Filter.Status != "" || l.Filter.Text != ""
+}
 
 func (c *Console) listRuns(r *http.Request) (page, error) { return c.runsPage(r, nil) }
 
-// runsPage keeps what was typed into the form that failed with problem.
+// runsPage returns the list of runs. If starting a run has failed, it shows the failure and keeps what was typed.
 func (c *Console) runsPage(r *http.Request, failure error) (page, error) {
-	runs, err := c.engine.Runs().List(r.Context(), engine.RunFilter{Limit: listedRuns})
-	return page{template: "runs", Section: "runs", Title: "Runs", Problem: c.problem(failure), Data: struct {
-		Agents       []string
-		Agent, Input string
-		Runs         []*engine.Run
-	}{slices.Sorted(maps.Keys(c.engine.Snapshot().Agents)), r.FormValue("agent"), field(r, "input"), runs}}, err
+	query := r.URL.Query()
+	list := runList{
+		Agents: slices.Sorted(maps.Keys(c.engine.Snapshot().Agents)),
+		Agent:  r.FormValue("agent"),
+		Input:  field(r, "input"),
+		Linked: query.Get("agent"),
+		Filter: engine.RunFilter{
+			Agent:     query.Get("by"),
+			Status:    engine.Status(query.Get("status")),
+			Text:      query.Get("q"),
+			OlderThan: query.Get("before"),
+			Limit:     runsPerPage,
+			Brief:     true,
+		},
+		Statuses: []engine.Status{
+			engine.RunRunning, engine.RunWaiting, engine.RunQueued, engine.RunInterrupted,
+			engine.RunCompleted, engine.RunFailed, engine.RunCancelled,
+		},
+	}
+	if i := slices.Index(list.Agents, list.Agent); i > 0 {
+		list.Agents = slices.Delete(list.Agents, i, i+1)
+		list.Agents = slices.Insert(list.Agents, 0, list.Agent)
+	}
+	runs, older, err := c.findRuns(r.Context(), list.Filter)
+	list.Runs = runs
+	if query.Has("before") {
+		query.Del("before")
+		list.Newest = "/runs?" + query.Encode()
+	}
+	if older != "" {
+		query.Set("before", older)
+		list.Older = "/runs?" + query.Encode()
+	}
+	return page{template: "runs", Section: "runs", Title: "Runs", Problem: c.problem(failure), Data: list}, err
 }
 
-// launch advances a run in the background, and returns its id once it is
-// under way. Its calls wait for a decision from any page or terminal.
-func (c *Console) launch(advance func(context.Context, engine.RunOptions) (*engine.Run, error)) (string, error) {
-	type outcome struct {
-		id  string
-		err error
-	}
-	first := make(chan outcome, 1)
-	var once sync.Once
-	report := func(o outcome) (isFirst bool) {
-		once.Do(func() { first <- o; isFirst = true })
-		return isFirst
-	}
-	options := engine.RunOptions{OnEvent: func(run *engine.Run, _ engine.Event) { report(outcome{id: run.ID}) }}
-	options.OnApproval = "wait"
-	c.runs.Go(func() {
-		if run, err := advance(c.ctx, options); err == nil {
-			report(outcome{id: run.ID})
-		} else if !report(outcome{err: err}) {
-			c.notify("A run stopped short: " + c.problem(err).Message)
+// findRuns returns a page of runs, and the id at which the next page begins.
+// If the text that is searched for is a run's id, it returns that run, however old it is.
+func (c *Console) findRuns(ctx context.Context, filter engine.RunFilter) (runs []*engine.Run, older string, err error) {
+	const shortestID = 8
+	if id := strings.TrimSpace(filter.Text); len(id) >= shortestID {
+		run, _, err := c.engine.Runs().Get(ctx, id)
+		if err == nil {
+			return []*engine.Run{run}, "", nil
 		}
-	})
-	o := <-first
-	return o.id, o.err
+	}
+	return c.engine.Runs().Page(ctx, filter)
 }
+
+func runLink(id string) string { return "/runs/" + url.PathEscape(id) }
 
 func (c *Console) startRun(r *http.Request) (page, error) {
-	agent, input := r.FormValue("agent"), field(r, "input")
+	agent := r.FormValue("agent")
+	input := field(r, "input")
 	id, err := c.launch(func(ctx context.Context, options engine.RunOptions) (*engine.Run, error) {
 		return c.engine.Runs().Start(ctx, agent, input, options)
 	})
 	if err != nil {
 		return c.runsPage(r, err)
 	}
-	return redirect("/runs/" + id)
-}
-
-func (c *Console) resumeRun(r *http.Request) (page, error) {
-	id := r.PathValue("id")
-	id, err := c.launch(func(ctx context.Context, options engine.RunOptions) (*engine.Run, error) {
-		return c.engine.Runs().Resume(ctx, id, options)
-	})
-	return page{redirect: "/runs/" + id}, err
-}
-
-func (c *Console) cancelRun(r *http.Request) (page, error) {
-	return toRun(c.engine.Runs().Cancel(r.Context(), r.PathValue("id")))
-}
-
-func (c *Console) resolveCall(r *http.Request) (page, error) {
-	return toRun(c.engine.Runs().Resolve(r.Context(), r.PathValue("id"), r.FormValue("call"), r.FormValue("outcome")))
-}
-
-func toRun(run *engine.Run, err error) (page, error) {
-	if err != nil {
-		return page{}, err
-	}
-	return redirect("/runs/" + run.ID)
-}
-
-func (c *Console) showRun(r *http.Request) (page, error) {
-	run, events, err := c.engine.Runs().Get(r.Context(), r.PathValue("id"))
-	if err != nil {
-		return page{}, err
-	}
-	approvals, err := c.engine.Approvals().List(r.Context())
-	approvals = slices.DeleteFunc(approvals, func(a engine.Approval) bool { return a.Run != run.ID })
-	stopped := run.Status == engine.RunInterrupted || run.Status == engine.RunWaiting && !run.Live
-	return page{template: "run", Section: "runs", Title: "Run " + run.ID, Data: struct {
-		*engine.Run
-		Steps     []step
-		Approvals []engine.Approval
-		Uncertain []*engine.Call
-		Resumable bool
-	}{
-		run, timeline(run, events), approvals, run.CallsWith(engine.CallUncertain),
-		stopped && len(run.CallsWith(engine.CallUncertain)) == 0 && run.Pin != nil && run.Pin.NotResumable == "",
-	}}, err
+	return redirect(runLink(id))
 }

@@ -3,16 +3,23 @@ package console
 import (
 	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/resources"
 )
 
-// probe is the outcome of the last probe of a server.
+// probe is the outcome of the last probe of a server. It is empty if there has been none.
 type probe struct {
 	Report  *engine.Probe
 	Problem *problem
+	// Untrusted says that the console may not start the server as it is now.
+	Untrusted bool
+
 	version string
+	wire    *wire
+	// trial is nil until one of the server's offers is tried.
+	trial *trial
 }
 
 func serverID(ref string) resources.ID { return resources.ID{Kind: resources.KindMCP, Name: ref} }
@@ -22,45 +29,74 @@ func (c *Console) serverVersion(ref string) string {
 	return entry.Version
 }
 
+// probe connects to a server, if it is trusted, and stores the outcome for lastProbe.
 func (c *Console) probe(ctx context.Context, ref string) {
-	version := c.serverVersion(ref)
-	report, err := c.engine.Servers().Probe(ctx, ref)
+	outcome := probe{version: c.serverVersion(ref), wire: newWire()}
+	servers := c.engine.Servers().Traced(outcome.wire.add)
+	if err := servers.RequireTrust(ctx, ref); err != nil {
+		c.notify("The server was not started: " + c.problem(err).Message)
+		return
+	}
+	report, err := servers.Probe(ctx, ref)
+	outcome.Report = report
+	outcome.Problem = c.problem(err)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.probes[ref] = probe{Report: report, Problem: c.problem(err), version: version}
+	c.probes[ref] = outcome
 }
 
-// lastProbe returns nil once the server's definition has changed.
+// lastProbe returns the outcome of a server's last probe. It is empty if the server's definition has changed since.
 func (c *Console) lastProbe(ref string) *probe {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if last, ok := c.probes[ref]; ok && last.version == c.serverVersion(ref) {
-		return &last
+	last := c.probes[ref]
+	c.mu.Unlock()
+	if last.version != c.serverVersion(ref) {
+		last = probe{}
 	}
-	return nil
+	last.Untrusted = resources.CodeOf(c.engine.Servers().RequireTrust(c.ctx, ref)) == resources.CodeUntrusted
+	return &last
 }
 
-// probeServer starts only the definition that the person was looking at.
+// isAsShown reports whether a form's server has the definition that the person was looking at, and tells them if not.
+func (c *Console) isAsShown(r *http.Request) bool {
+	c.engine.Reload()
+	if r.FormValue("version") != c.serverVersion(r.FormValue("name")) {
+		c.notify("The server's file has changed, so it was not started. Read it, then probe again.")
+		return false
+	}
+	return true
+}
+
 func (c *Console) probeServer(r *http.Request) (page, error) {
-	t := target(r)
-	if c.engine.Reload(); r.FormValue("version") != c.serverVersion(t.Name) {
-		c.notify("The server's file has changed. Read it, then probe again.")
-	} else {
-		c.probe(r.Context(), t.Name)
+	ref := r.FormValue("name")
+	if c.isAsShown(r) {
+		c.probe(r.Context(), ref)
 	}
-	return redirect(resourceLink(serverID(t.Name)))
+	if r.FormValue("from") == "server" {
+		return redirect(serverLink(ref))
+	}
+	return redirect(resourceLink(serverID(ref)))
 }
 
+// attachServer adds a server to an agent. The file of a shared layer's agent is read-only,
+// so for such an agent it opens the editor on an override that has the server.
 func (c *Console) attachServer(r *http.Request) (page, error) {
 	agent := resources.ID{Kind: resources.KindAgent, Name: r.FormValue("agent")}
 	entry, _ := c.engine.Snapshot().Entry(agent)
-	result, err := c.engine.Resources().Edit(r.Context(), engine.EditKeys{
+	if entry.Layer.Shared() != "" {
+		return redirect(overrideLink(agent) + "?attach=" + url.QueryEscape(r.FormValue("name")))
+	}
+	edit := engine.EditKeys{
 		Target: engine.EditTarget{Kind: agent.Kind, Name: agent.Name, Global: entry.Layer == resources.LayerGlobal},
-		Mode:   engine.EditUpdate, Add: engine.EditLists{MCPs: []string{r.FormValue("name")}},
-	}, engine.EditOptions{})
+		Mode:   engine.EditUpdate,
+		Add:    engine.EditLists{MCPs: []string{r.FormValue("name")}},
+	}
+	result, err := c.engine.Resources().Edit(r.Context(), edit, engine.EditOptions{})
 	if err != nil {
 		return page{}, err
 	}
-	c.notify(append([]string{"Attached " + r.FormValue("name") + " to " + agent.Name + "."}, result.Notes...)...)
+	c.notify("Attached " + r.FormValue("name") + " to " + agent.Name + ".")
+	c.notifyOfAuthority(result.Authority)
+	c.notifyOfRemarks(result)
 	return redirect(resourceLink(agent))
 }

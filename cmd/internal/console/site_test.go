@@ -11,7 +11,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -23,7 +26,7 @@ import (
 
 func TestMain(m *testing.M) {
 	engine.RunChild()
-	testscript.Main(m, map[string]func(){"agt": func() { cli.Main(engine.Options{}) }, "mcptest": mcptest.Main})
+	testscript.Main(closingBrowser{m}, map[string]func(){"agt": func() { cli.Main(engine.Options{}) }, "mcptest": mcptest.Main})
 }
 
 // site is a real `agt console` on a committed copy of the researcher example.
@@ -33,39 +36,55 @@ type site struct {
 	env []string
 	// entry has the token; origin is where the pages are.
 	entry, origin string
+	// stop ends the console.
+	stop func()
 }
 
 func newSite(t *testing.T, turns ...enginetest.Turn) *site {
+	s := newProject(t, enginetest.Script(turns...))
+	s.start()
+	return s
+}
+
+// newProject is a site whose console has not started yet.
+func newProject(t *testing.T, provider http.Handler) *site {
 	home := t.TempDir()
 	s := &site{t: t, dir: filepath.Join(t.TempDir(), "tidewater"), env: append(os.Environ(),
 		"HOME="+home, "CTX_CONFIG_DIR="+home, "CTX_CONFIG=", "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0",
 		"GIT_AUTHOR_NAME=agt", "GIT_AUTHOR_EMAIL=agt@example.com", "GIT_COMMITTER_NAME=agt", "GIT_COMMITTER_EMAIL=agt@example.com")}
 	s.must(os.CopyFS(s.dir, os.DirFS("../../../examples/researcher")))
 	s.must(os.RemoveAll(filepath.Join(s.dir, ".ctx", "data")))
-	model := httptest.NewServer(enginetest.Script(turns...))
+	model := httptest.NewServer(provider)
 	t.Cleanup(model.Close)
 	s.replace(".ctx/config.toml", `provider = "extractive"`, fmt.Sprintf("provider = \"openai\"\nmodel = \"scripted\"\nbase_url = \"%s/v1\"", model.URL))
 	s.run("git", "init", "-q")
 	s.run("agt", "commit", "-m", "Add the researcher")
+	return s
+}
 
-	console := s.command("agt", "console", "--no-open", "--json")
+func (s *site) start(flags ...string) {
+	t := s.t
+	console := s.command("agt", append([]string{"console", "--no-open", "--json"}, flags...)...)
 	console.Stderr = t.Output()
 	stdout, err := console.StdoutPipe()
 	s.must(err)
 	s.must(console.Start())
-	t.Cleanup(func() {
+	s.stop = sync.OnceFunc(func() {
 		if console.Process.Signal(os.Interrupt) != nil {
 			_ = console.Process.Kill()
 		}
+		// SIGQUIT ends a console that hangs, and makes it print where.
+		stuck := time.AfterFunc(time.Minute, func() { _ = console.Process.Signal(syscall.SIGQUIT) })
+		defer stuck.Stop()
 		if err := console.Wait(); err != nil {
 			t.Errorf("the console did not stop cleanly: %v", err)
 		}
 	})
+	t.Cleanup(s.stop)
 	var printed struct{ URL string }
 	s.must(json.NewDecoder(stdout).Decode(&printed))
 	s.entry = printed.URL
 	s.origin, _, _ = strings.Cut(printed.URL, "/?")
-	return s
 }
 
 func (s *site) must(err error) {
@@ -128,14 +147,14 @@ func TestOnlyTheTokenHolderGetsIn(t *testing.T) {
 	}
 	expect(http.StatusUnauthorized, "GET", s.origin+"/resources")
 	expect(http.StatusUnauthorized, "GET", s.origin+"/?token=wrong")
-	expect(http.StatusUnauthorized, "POST", s.origin+"/resources/delete")
+	expect(http.StatusUnauthorized, "POST", s.origin+"/delete/resources/agent/researcher")
 	expect(http.StatusForbidden, "GET", s.entry, "Host", "rebound.example")
 	expect(http.StatusOK, "GET", s.entry)
 	for _, path := range []string{"/resources", "/runs", "/approvals", "/queue", "/changes", "/search?q=refund", "/trust", "/resources/new/agent", "/resources/config/config"} {
 		expect(http.StatusOK, "GET", s.origin+path)
 	}
 	expect(http.StatusNotFound, "GET", s.origin+"/resources/agent/nobody")
-	expect(http.StatusForbidden, "POST", s.origin+"/resources/delete", "Origin", "http://127.0.0.1:1")
+	expect(http.StatusForbidden, "POST", s.origin+"/delete/resources/agent/researcher", "Origin", "http://127.0.0.1:1")
 	if s.read(".ctx/agents/researcher.toml") == "" {
 		t.Error("a refused request deleted the agent")
 	}

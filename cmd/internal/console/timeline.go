@@ -3,56 +3,127 @@ package console
 import (
 	"time"
 
+	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/engine/model"
 )
 
-// step is one row of a run's timeline: a turn, a call, or a note.
+// step is one row of a run's timeline: a turn, a call, a question or a note.
 type step struct {
-	// At is the time since the run began.
-	At, Took time.Duration
-	Turn     int
-	Usage    model.Usage
-	Call     *engine.Call
+	// Took is zero for a call that has not ended, or never began.
+	Took time.Duration
+	Turn int
+	// Usage is a turn's.
+	Usage model.Usage
 	// Text is what the model said, what the call returned, or the note.
-	Text string
+	Text     string
+	Question *engine.Question
+
+	Call  *engine.Call
+	Began time.Time
+	// Child is the run that the call has delegated to, with those below it.
+	Child *engine.Run
+	// Why is the reason for a denial. Diff is the preview that a person saw when they decided on the call.
+	Why, Diff string
 }
 
+// timeline turns a run's events into rows. All the events of one call share a row.
 func timeline(run *engine.Run, events []engine.Event) (steps []step) {
-	turns, last, starts := 0, run.CreatedAt, 0
-	rowOf, began := map[string]int{}, map[string]time.Time{}
+	var turns, starts int
+	last := run.CreatedAt
+	rowOf := map[string]int{} // by the id of a call
+	asked := map[string]bool{}
 	for _, e := range events {
-		at := e.Time.Sub(run.CreatedAt)
-		if _, listed := rowOf[e.Call]; !listed && run.Call(e.Call) != nil {
-			rowOf[e.Call] = len(steps)
-			steps = append(steps, step{At: at, Call: run.Call(e.Call)})
+		if call := run.Call(e.Call); call != nil {
+			row, listed := rowOf[e.Call]
+			if !listed {
+				row = len(steps)
+				rowOf[e.Call] = row
+				steps = append(steps, step{Call: call, Child: childOf(run, call)})
+			}
+			steps[row].follow(e)
 		}
 		switch e.Type {
 		case engine.EventTurn:
 			turns++
-			turn := step{At: at, Took: e.Time.Sub(last), Turn: turns, Usage: e.Usage, Text: e.Text}
+			turn := step{Took: e.Time.Sub(last), Turn: turns, Usage: e.Usage, Text: e.Text}
 			if e.Message != nil && e.Message.Text() != run.Output {
 				turn.Text = e.Message.Text()
 			}
 			steps = append(steps, turn)
-		case engine.EventCallStarted:
-			began[e.Call] = e.Time
-		case engine.EventCallFinished, engine.EventResolved:
-			row := &steps[rowOf[e.Call]]
-			if start, ran := began[e.Call]; ran && e.Type != engine.EventResolved {
-				row.Took = e.Time.Sub(start)
-			}
-			if e.Result != nil {
-				row.Text = e.Result.Text
-			}
 		case engine.EventStarted:
-			if starts++; starts > 1 {
-				steps = append(steps, step{At: at, Text: "Resumed."})
+			starts++
+			if starts > 1 {
+				steps = append(steps, step{Text: "Resumed."})
 			}
-		case engine.EventNote:
-			steps = append(steps, step{At: at, Text: e.Text})
+		}
+		// A delegated run's question is recorded again whenever another child stops or goes on. Show it once.
+		if e.Question != nil && !asked[e.Question.Call+e.Question.Text] {
+			asked[e.Question.Call+e.Question.Text] = true
+			steps = append(steps, step{Question: e.Question})
+		}
+		if note := noteOf(e); note != "" {
+			steps = append(steps, step{Text: note})
 		}
 		last = e.Time
 	}
 	return steps
+}
+
+func childOf(run *engine.Run, call *engine.Call) *engine.Run {
+	for _, child := range run.Children {
+		if child.ID == call.Child {
+			return child
+		}
+	}
+	return nil
+}
+
+// follow updates a call's row with an event of that call.
+func (s *step) follow(e engine.Event) {
+	switch e.Type {
+	case engine.EventCallStarted:
+		s.Began = e.Time
+	case engine.EventCallFinished, engine.EventResolved:
+		if !s.Began.IsZero() && e.Type == engine.EventCallFinished {
+			s.Took = e.Time.Sub(s.Began)
+		}
+		if e.Result != nil {
+			s.Text = e.Result.Text
+		}
+		s.Why = e.Why
+	}
+}
+
+// noteOf returns a sentence about an event that is neither a turn nor a call, or "" if the event is not shown.
+func noteOf(e engine.Event) string {
+	switch e.Type {
+	case engine.EventSpent:
+		return "A request to " + e.Model + " failed, after using " + render.Usage(e.Usage) + "."
+	case engine.EventFallback:
+		return "The fallback " + e.Model + " takes this turn: " + e.Text
+	case engine.EventNote:
+		return e.Text
+	case engine.EventElided:
+		return "Older results are left out from here on, to fit the model's window."
+	case engine.EventSummary:
+		return "A summary stands for the earlier conversation from here on."
+	case engine.EventInputAsked:
+		return "The server asked: " + e.Text
+	case engine.EventInputGiven:
+		return outcomeOfQuestion(e.Text)
+	}
+	return ""
+}
+
+func outcomeOfQuestion(action string) string {
+	switch action {
+	case engine.ActionAccept:
+		return "A person answered it."
+	case engine.ActionDecline:
+		return "A person declined it."
+	case engine.ActionDismiss:
+		return "It was closed with no answer."
+	}
+	return "Nobody could be asked, so it was declined."
 }

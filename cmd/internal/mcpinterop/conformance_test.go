@@ -12,14 +12,15 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/agt/agt/engine/model"
 )
 
-// scenarios leaves out the auth/ ones that the suite marks as extensions:
-// client credentials, enterprise authorization, DPoP and workload identity.
+// scenarios leaves out the extensions that agt does not have: enterprise
+// authorization, DPoP, workload identity, and skills served over MCP.
 const scenarios = `initialize tools_call sse-retry request-metadata http-standard-headers http-custom-headers
 	http-invalid-tool-headers json-schema-ref-no-deref json-schema-2020-12-preservation
 	auth/metadata-default auth/metadata-var1 auth/metadata-var2 auth/metadata-var3 auth/basic-cimd
@@ -29,7 +30,8 @@ const scenarios = `initialize tools_call sse-retry request-metadata http-standar
 	auth/2025-03-26-oauth-endpoint-fallback auth/resource-mismatch auth/offline-access-scope
 	auth/offline-access-not-supported auth/authorization-server-migration auth/iss-supported
 	auth/iss-not-advertised auth/iss-supported-missing auth/iss-wrong-issuer auth/iss-unexpected
-	auth/iss-normalized auth/metadata-issuer-mismatch`
+	auth/iss-normalized auth/metadata-issuer-mismatch auth/client-credentials-basic auth/client-credentials-jwt
+	elicitation-sep1034-client-defaults sep-2322-client-request-state`
 
 func TestInteropConformance(t *testing.T) {
 	suite := prepare(t, "conformance")
@@ -56,6 +58,7 @@ func TestInteropConformance(t *testing.T) {
 type given struct {
 	ClientID     string `json:"client_id"`
 	ClientSecret string `json:"client_secret"`
+	PrivateKey   string `json:"private_key_pem"`
 	ToolCalls    []call
 }
 
@@ -70,8 +73,17 @@ func playScenario(url string) error {
 	if err != nil {
 		return err
 	}
-	p, err := newProject(dir, map[string]any{"url": url})
+	entry := map[string]any{"url": url}
+	machine := strings.HasPrefix(scenario, "auth/client-credentials")
+	if machine {
+		entry["oauth"] = clientCredentials(context)
+	}
+	p, err := newProject(dir, entry)
 	if err != nil {
+		return err
+	}
+	if machine {
+		_, err := p.agt("mcp", "call", "s", "test-tool")
 		return err
 	}
 	if strings.HasPrefix(scenario, "auth/") {
@@ -100,11 +112,35 @@ func playScenario(url string) error {
 		for _, t := range found.Tools {
 			calls = append(calls, call{t.Name, []byte(`{"region":"us-west1"}`)})
 		}
-	case "sse-retry", "http-standard-headers":
+	case "elicitation-sep1034-client-defaults":
+		// Enter takes a field's default.
+		dialogue := slices.Concat([]string{"Answer it?", "y"}, slices.Repeat([]string{"): ", ""}, 5), []string{"Send it?", "y"})
+		_, err := p.converse(dialogue, "mcp", "call", "s", found.Tools[0].Name)
+		return err
+	case "sep-2322-client-request-state":
+		for _, t := range found.Tools {
+			calls = append(calls, call{t.Name, []byte(`{}`)})
+		}
+	case "http-standard-headers":
+		_, readErr := p.agt("mcp", "read", "s", found.Resources[0].URI)
+		_, promptErr := p.agt("mcp", "prompt", "s", found.Prompts[0].Name)
+		_, err = p.run(call{found.Tools[0].Name, []byte(`{}`)})
+		return errors.Join(readErr, promptErr, err)
+	case "sse-retry":
 		calls = []call{{found.Tools[0].Name, []byte(`{}`)}}
 	}
 	_, err = p.run(calls...)
 	return err
+}
+
+// clientCredentials puts the suite's secret or key in a variable, and returns the oauth settings that name it.
+func clientCredentials(context given) map[string]string {
+	_ = os.Setenv("CREDENTIAL", cmp.Or(context.PrivateKey, context.ClientSecret))
+	key := "client_secret_env_var"
+	if context.PrivateKey != "" {
+		key = "private_key_env_var"
+	}
+	return map[string]string{"client_id": context.ClientID, key: "CREDENTIAL"}
 }
 
 // playAuth logs in and calls a tool, and logs in again if agt says to.

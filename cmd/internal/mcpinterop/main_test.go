@@ -17,7 +17,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"github.com/agt/agt/engine/enginetest"
@@ -135,10 +137,40 @@ func (p project) agt(args ...string) ([]byte, error) {
 	return out, err
 }
 
+// converse runs agt on a terminal, and returns the screen. dialogue holds each prompt and the line to type after it.
+func (p project) converse(dialogue []string, args ...string) (string, error) {
+	cmd := p.command(args...)
+	cmd.Env = append(cmd.Env, "NO_COLOR=1")
+	tty, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 200})
+	if err != nil {
+		return "", err
+	}
+	defer tty.Close()
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	var screen string
+	seen := 0
+	for buffer := make([]byte, 4096); err == nil; {
+		var n int
+		n, err = tty.Read(buffer)
+		screen += string(buffer[:n])
+		if len(dialogue) > 0 && strings.Contains(screen[seen:], dialogue[0]) {
+			_, err = tty.WriteString(dialogue[1] + "\n")
+			seen = len(screen)
+			dialogue = dialogue[2:]
+		}
+	}
+	if err := cmd.Wait(); err != nil {
+		return screen, fmt.Errorf("%w\n%s", err, screen)
+	}
+	return screen, nil
+}
+
 type probe struct {
-	Protocol string
-	Warnings []string
-	Tools    []struct {
+	Resources []struct{ URI string }
+	Prompts   []struct{ Name string }
+	Protocol  string
+	Warnings  []string
+	Tools     []struct {
 		Name        string
 		InputSchema json.RawMessage `json:"input_schema"`
 	}

@@ -3,14 +3,18 @@
 package mcpinterop
 
 import (
+	"encoding/json"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/agt/agt/resources"
 )
 
 // step is a call, and a part of what the model must be told.
@@ -23,6 +27,8 @@ func exercise(t *testing.T, entry map[string]any, steps ...step) project {
 	check(t, err)
 	found, err := p.probe()
 	check(t, err)
+	// Those of the review are about how its author has written it.
+	found.Warnings = slices.DeleteFunc(found.Warnings, func(warning string) bool { return strings.HasPrefix(warning, "tool ") })
 	if len(found.Warnings) > 0 || len(found.Tools) < 9 {
 		t.Errorf("got %d tools and the warnings %q", len(found.Tools), found.Warnings)
 	}
@@ -83,7 +89,53 @@ func everything() []step {
 }
 
 func TestInteropEverything(t *testing.T) {
-	exercise(t, stdio(prepare(t, "mcp-server-everything"), "stdio"), everything()...)
+	askedByEverything(t, exercise(t, stdio(prepare(t, "mcp-server-everything"), "stdio"), everything()...))
+}
+
+// askedByEverything goes through what that server has beside plain calls.
+func askedByEverything(t *testing.T, p project) {
+	t.Helper()
+	shows := func(want string, dialogue []string, args ...string) {
+		t.Helper()
+		screen, err := p.converse(dialogue, append([]string{"mcp"}, args...)...)
+		if err != nil || !strings.Contains(screen, want) {
+			t.Errorf("%v: want %q in:\n%s\n%v", args, want, screen, err)
+		}
+	}
+	shows("Resource 3", nil, "read", "s", "demo://resource/dynamic/text/3")
+	shows("Oslo", nil, "prompt", "s", "args-prompt", "city=Oslo")
+	shows("2/2", nil, "call", "s", "trigger-long-running-operation", "duration=0.2", "steps=2")
+	shows("declined", []string{"Answer it?", "n"}, "call", "s", "trigger-elicitation-request")
+	form := slices.Concat([]string{"Answer it?", "y", "String:", "Ada"}, slices.Repeat([]string{"): ", ""}, 12),
+		[]string{"Send it?", "y"})
+	shows("Name: Ada", form, "call", "s", "trigger-elicitation-request")
+	shows("declined", []string{"Open this page", "n"}, "call", "s", "trigger-url-elicitation", "url=http://127.0.0.1:1/page")
+}
+
+// That server lists its asking tools only to a client that takes questions, which the first release did not.
+func TestInteropEverythingUnderAReleasedLock(t *testing.T) {
+	p := exercise(t, stdio(prepare(t, "mcp-server-everything"), "stdio"))
+	const file = ".ctx/mcps/default/s/tools.lock"
+	data, err := os.ReadFile(filepath.Join(p.root, file))
+	check(t, err)
+	var lock resources.Lock
+	check(t, json.Unmarshal(data, &lock))
+	lock.Tools = slices.DeleteFunc(lock.Tools,
+		func(t resources.RemoteTool) bool { return strings.Contains(t.Name, "elicitation") })
+	if string(lock.Marshal()) == string(data) {
+		t.Fatal("it has no asking tools")
+	}
+	check(t, p.write(file, string(lock.Marshal())))
+	_, err = p.agt("mcp", "lock", "--check", "--trust")
+	check(t, err)
+}
+
+func TestInteropRootsReplaceAServersFolders(t *testing.T) {
+	entry := stdio(prepare(t, "mcp-server-filesystem"), "${cwd}")
+	entry["roots"] = []string{".ctx/agents"}
+	// The server takes up the roots in the background, so the first call is there to give it time.
+	exercise(t, entry, step{"list_allowed_directories", `{}`, "project"},
+		step{"list_allowed_directories", `{}`, "project/.ctx/agents"})
 }
 
 func TestInteropEverythingRemote(t *testing.T) {
@@ -108,7 +160,8 @@ func TestInteropEverythingRemote(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			exercise(t, map[string]any{"type": mode.kind, "url": "http://127.0.0.1:" + port + mode.path}, everything()...)
+			entry := map[string]any{"type": mode.kind, "url": "http://127.0.0.1:" + port + mode.path}
+			askedByEverything(t, exercise(t, entry, everything()...))
 		})
 	}
 }

@@ -8,12 +8,12 @@ import (
 	"unicode"
 )
 
-// unsafe reports whether r can command a terminal, or reorder what it shows.
+// unsafe reports whether r is a character that a terminal would act on, or one that changes the direction of text.
 func unsafe(r rune) bool {
 	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
 }
 
-// Escape spells out the control characters in text, but for newlines and tabs.
+// Escape replaces control characters, except newlines and tabs, with visible escapes such as \x1b.
 func Escape(text string) string {
 	text = strings.ToValidUTF8(strings.ReplaceAll(text, "\r\n", "\n"), "\uFFFD")
 	return spell(text, func(r rune) string {
@@ -24,6 +24,7 @@ func Escape(text string) string {
 	})
 }
 
+// spell replaces each unsafe character of text with its spelling.
 func spell(text string, spelling func(rune) string) string {
 	if !strings.ContainsFunc(text, unsafe) {
 		return text
@@ -41,7 +42,9 @@ func spell(text string, spelling func(rune) string) string {
 
 // Brief returns text on one line, cut to at most width characters.
 func Brief(text string, width int) string {
-	runes := []rune(strings.Join(strings.Fields(text[:min(len(text), 64*width)]), " "))
+	// Look only at the start of a huge text. This leaves ample room for white space and wide characters.
+	start := text[:min(len(text), 64*width)]
+	runes := []rune(strings.Join(strings.Fields(start), " "))
 	if len(runes) <= width {
 		return string(runes)
 	}

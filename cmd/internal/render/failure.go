@@ -15,17 +15,20 @@ type Failure struct {
 
 // Describe finds an error's code and hint. redact masks credentials.
 func Describe(err error, redact func(string) string) Failure {
-	f := Failure{Error: resources.Error{Code: "failed", Message: redact(err.Error())}}
+	f := Failure{Error: resources.Error{Code: string(resources.CodeFailed), Message: redact(err.Error())}}
 	known, isKnown := errors.AsType[*resources.Error](err)
 	switch {
 	case isKnown:
-		f.Error.Code, f.Error.Hint = known.Code, redact(known.Hint)
+		f.Error.Code = known.Code
+		f.Error.Hint = redact(known.Hint)
 	case errors.As(err, &f.Diagnostics) && len(f.Diagnostics) > 0:
-		f.Error.Code, f.Error.Hint = "invalid", redact(f.Diagnostics[0].Hint)
+		f.Error.Code = string(resources.CodeInvalid)
+		f.Error.Hint = redact(f.Diagnostics[0].Hint)
 	case errors.Is(err, context.DeadlineExceeded):
-		f.Error.Code = "timeout"
+		f.Error.Code = string(resources.CodeTimeout)
 	case errors.Is(err, context.Canceled):
-		f.Error.Code, f.Error.Message = "interrupted", "interrupted"
+		f.Error.Code = string(resources.CodeInterrupted)
+		f.Error.Message = "interrupted"
 	}
 	return f
 }

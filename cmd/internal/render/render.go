@@ -1,5 +1,5 @@
-// Package render writes for people at a terminal. Whatever it is given is
-// text: no file, server or model can send the terminal a command through it.
+// Package render writes for people at a terminal. It escapes the control characters
+// in what it is given, so that no file, server or model can send commands to the terminal.
 package render
 
 import (
@@ -17,27 +17,47 @@ type Text string
 
 // Printer writes to one stream.
 type Printer struct {
-	w      io.Writer
-	color  bool
-	failed atomic.Pointer[error]
+	w io.Writer
+	// terminal is nil for any other stream.
+	terminal *os.File
+	color    bool
+	failed   atomic.Pointer[error]
 	// Width is the terminal's, or 0 for any other stream.
 	Width int
+	// OnFailure, if set, is called when a write first fails.
+	OnFailure func()
 }
 
 // New returns a printer that uses colour on a terminal, unless NO_COLOR is set.
 func New(w io.Writer) *Printer {
 	p := &Printer{w: w}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		p.terminal = file
 		p.color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		if p.Width, _, _ = term.GetSize(int(file.Fd())); p.Width <= 0 {
+		p.Width, _, _ = term.GetSize(int(file.Fd()))
+		if p.Width <= 0 {
 			p.Width = 80
 		}
 	}
 	return p
 }
 
+// Redirect sends the output to w, which must wrap the printer's stream: the colours and the width stay as they are.
+func (p *Printer) Redirect(w io.Writer) { p.w = w }
+
 // IsTerminal reports whether the stream is a terminal.
 func (p *Printer) IsTerminal() bool { return p.Width > 0 }
+
+// Room returns how many cells fit in a row of the terminal as it is now. The
+// last column stays free, because terminals differ in when they wrap there.
+func (p *Printer) Room() int {
+	if p.terminal != nil {
+		if width, _, _ := term.GetSize(int(p.terminal.Fd())); width > 1 {
+			return width - 1
+		}
+	}
+	return p.Width - 1
+}
 
 func escaped(v any) Text {
 	if text, ok := v.(Text); ok {
@@ -46,7 +66,8 @@ func escaped(v any) Text {
 	return Text(Escape(fmt.Sprint(v)))
 }
 
-// Sprintf is fmt.Sprintf with every argument escaped, but for numbers and [Text].
+// Sprintf is fmt.Sprintf with every argument escaped, except a [Text] and an int, int64, float64 or bool.
+// An argument of any other type becomes a string, so format it with %s.
 func Sprintf(format string, args ...any) Text {
 	safe := make([]any, len(args))
 	for i, arg := range args {
@@ -62,9 +83,16 @@ func Sprintf(format string, args ...any) Text {
 
 // Printf writes what [Sprintf] returns.
 func (p *Printer) Printf(format string, args ...any) {
-	if _, err := fmt.Fprint(p.w, Sprintf(format, args...)); err != nil {
-		p.failed.CompareAndSwap(nil, &err)
+	_, _ = p.Write([]byte(Sprintf(format, args...))) // Write keeps the error for Err.
+}
+
+// Write writes bytes as they are. It is for JSON, which [JSON] has escaped.
+func (p *Printer) Write(data []byte) (int, error) {
+	n, err := p.w.Write(data)
+	if err != nil && p.failed.CompareAndSwap(nil, &err) && p.OnFailure != nil {
+		p.OnFailure()
 	}
+	return n, err
 }
 
 // Err returns the first error in writing, if any.
@@ -122,27 +150,4 @@ func (p *Printer) Status(v any) Text {
 		return p.Yellow(v)
 	}
 	return escaped(v)
-}
-
-// Diff writes a unified diff.
-func (p *Printer) Diff(diff string) {
-	styles := map[string]func(any) Text{"file": p.Bold, "hunk": p.Cyan, "added": p.Green, "removed": p.Red, "": escaped}
-	for line := range strings.Lines(diff) {
-		p.Line("%s", styles[DiffKind(line)](strings.TrimSuffix(line, "\n")))
-	}
-}
-
-// DiffKind says what a line of a unified diff is: "file", "hunk", "added", "removed", or "" for context.
-func DiffKind(line string) string {
-	switch {
-	case strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
-		return "file"
-	case strings.HasPrefix(line, "@@"):
-		return "hunk"
-	case strings.HasPrefix(line, "+"):
-		return "added"
-	case strings.HasPrefix(line, "-"):
-		return "removed"
-	}
-	return ""
 }

@@ -1,10 +1,9 @@
 package render
 
-import (
-	"strings"
+import "strings"
 
-	"golang.org/x/text/width"
-)
+// columnGap is the number of spaces between two columns.
+const columnGap = 2
 
 // Table is rows in aligned columns.
 type Table struct {
@@ -25,46 +24,31 @@ func (p *Printer) Table(titles ...string) *Table {
 	return t
 }
 
-// Row adds a row. A cell that is not [Text] is escaped and put on one line.
+// Row adds a row. Each cell is put on one line, and escaped unless it is [Text].
 func (t *Table) Row(cells ...any) {
+	oneLine := strings.NewReplacer("\n", " ", "\t", " ")
 	row := make([]Text, len(cells))
 	for i, cell := range cells {
-		row[i] = Text(strings.NewReplacer("\n", " ", "\t", " ").Replace(string(escaped(cell))))
+		row[i] = Text(oneLine.Replace(string(escaped(cell))))
 	}
 	t.rows = append(t.rows, row)
 }
 
-// Flush writes the table.
+// Flush writes the table. A column whose cells are all empty takes no room.
 func (t *Table) Flush() {
 	widths := map[int]int{}
 	for _, row := range t.rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], cell.width())
+			widths[i] = max(widths[i], cell.Width())
 		}
 	}
 	for _, row := range t.rows {
 		var line strings.Builder
 		for i, cell := range row {
 			if widths[i] > 0 {
-				line.WriteString(string(cell) + strings.Repeat(" ", widths[i]-cell.width()+2))
+				line.WriteString(string(cell) + strings.Repeat(" ", widths[i]-cell.Width()+columnGap))
 			}
 		}
 		t.printer.Line("%s", Text(strings.TrimRight(line.String(), " ")))
 	}
-}
-
-// width returns the number of terminal cells that the text fills.
-func (t Text) width() (cells int) {
-	inStyle := false
-	for _, r := range t {
-		switch kind := width.LookupRune(r).Kind(); {
-		case r == '\x1b' || inStyle:
-			inStyle = r != 'm'
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			cells += 2
-		default:
-			cells++
-		}
-	}
-	return cells
 }

@@ -28,9 +28,9 @@ func (s *Server) guard(loopback bool, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch origin := r.Header.Get("Origin"); {
 		case loopback && !web.IsLoopback(r.Host):
-			s.fail(w, refuse("forbidden", "this server answers to localhost, not to %q", r.Host))
+			s.fail(w, resources.CodeForbidden.Errorf("this server answers to localhost, not to %q", r.Host))
 		case origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host:
-			s.fail(w, refuse("forbidden", "pages of another origin may not use this server"))
+			s.fail(w, resources.CodeForbidden.Errorf("pages of another origin may not use this server"))
 		case r.Header.Get("Authorization") != "" && !s.hasToken(r.Header):
 			s.fail(w, unauthorized("the token is wrong"))
 		case !loopback && !s.hasToken(r.Header):
@@ -49,21 +49,23 @@ func (s *Server) hasToken(header http.Header) bool {
 	return token != "" && strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(token), []byte(s.options.Token)) == 1
 }
 
-func tooLarge() error { return refuse("too_large", "the request is larger than %d MiB", maxBody>>20) }
+func tooLarge() error {
+	return resources.CodeTooLarge.Errorf("the request is larger than %d MiB", maxBody>>20)
+}
 
-func status(code string) int {
-	return cmp.Or(map[string]int{
-		"invalid_arguments":  http.StatusBadRequest,
-		"unauthorized":       http.StatusUnauthorized,
-		"forbidden":          http.StatusForbidden,
-		"denied":             http.StatusForbidden,
-		"untrusted":          http.StatusForbidden,
-		"approval_required":  http.StatusForbidden,
-		"not_found":          http.StatusNotFound,
-		"method_not_allowed": http.StatusMethodNotAllowed,
-		"timeout":            http.StatusRequestTimeout,
-		"too_large":          http.StatusRequestEntityTooLarge,
-		"unavailable":        http.StatusServiceUnavailable,
+func status(code resources.Code) int {
+	return cmp.Or(map[resources.Code]int{
+		resources.CodeInvalidArguments: http.StatusBadRequest,
+		resources.CodeUnauthorized:     http.StatusUnauthorized,
+		resources.CodeForbidden:        http.StatusForbidden,
+		resources.CodeDenied:           http.StatusForbidden,
+		resources.CodeUntrusted:        http.StatusForbidden,
+		resources.CodeApprovalRequired: http.StatusForbidden,
+		resources.CodeNotFound:         http.StatusNotFound,
+		resources.CodeMethodNotAllowed: http.StatusMethodNotAllowed,
+		resources.CodeTimeout:          http.StatusRequestTimeout,
+		resources.CodeTooLarge:         http.StatusRequestEntityTooLarge,
+		resources.CodeUnavailable:      http.StatusServiceUnavailable,
 	}[code], http.StatusInternalServerError)
 }
 
@@ -72,10 +74,11 @@ func (s *Server) fail(w http.ResponseWriter, err error) {
 		err = tooLarge()
 	}
 	failure := s.describe(err)
-	if failure.Code == "unauthorized" {
+	code := resources.CodeOf(failure)
+	if code == resources.CodeUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	respond(w, status(failure.Code), map[string]*resources.Error{"error": failure})
+	respond(w, status(code), map[string]*resources.Error{"error": failure})
 }
 
 // respond ignores errors: they mean that the client has gone.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/engine/tool"
+	"github.com/agt/agt/resources"
 )
 
 func newScope(s *Server, name string) *scope {
@@ -28,14 +29,21 @@ func newScope(s *Server, name string) *scope {
 	return sc
 }
 
-// intercept keeps a long session's tools current, and lets no subscription
-// hold up a shutdown.
+// intercept keeps a long session's tools current, gives each client the tool
+// names that it accepts, and lets no subscription hold up a shutdown.
 func (sc *scope) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if strings.HasPrefix(method, "tools/") {
 			if err := sc.refresh(ctx); err != nil {
 				return nil, sc.server.protocolError(err)
 			}
+		}
+		if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
+			call.Params.Name = sc.ownName(call.Params.Name)
+		}
+		if list, ok := request.(*mcp.ListToolsRequest); ok && (sc.server.options.PlainNames || refusesDots(list)) {
+			result, err := next(ctx, method, request)
+			return sc.withPlainNames(result), err
 		}
 		if method == "subscriptions/listen" {
 			var cancel context.CancelFunc
@@ -59,8 +67,10 @@ func (sc *scope) publish(ctx context.Context) {
 			sc.addTool(t, handler)
 		}
 	}
-	for _, t := range sc.box.List() {
-		offer(describeTool(t), sc.callTool)
+	listed := sc.box.List()
+	sc.plainNames = portableNames(listed)
+	for _, t := range listed {
+		offer(describeTool(t), sc.caller(t.Name))
 	}
 	if sc.name == "" {
 		offer(agentListTool(), sc.server.agentList)
@@ -102,19 +112,21 @@ func (sc *scope) addTool(t *mcp.Tool, handler mcp.ToolHandler) {
 }
 
 func describeTool(t engine.ToolInfo) *mcp.Tool {
-	// MCP wants an object at the root, which arguments always are.
-	var schema map[string]json.RawMessage
-	if json.Unmarshal(t.InputSchema, &schema) != nil || schema == nil {
-		schema = map[string]json.RawMessage{}
+	return &mcp.Tool{
+		Name:        t.Name,
+		Description: t.Description,
+		InputSchema: portableSchema(t.InputSchema),
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly},
 	}
-	schema["type"] = json.RawMessage(`"object"`)
-	return &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly}}
 }
 
-func (sc *scope) callTool(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	// A request with no header came over stdio, where the client is the host.
-	authorized := request.Extra == nil || request.Extra.Header == nil || sc.server.hasToken(request.Extra.Header)
-	return sc.server.toolResult(sc.call(ctx, request.Params.Name, request.Params.Arguments, authorized))
+// caller returns the handler of the tool that agt knows by name.
+func (sc *scope) caller(name string) mcp.ToolHandler {
+	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		// A request with no header came over stdio, where the client is the host.
+		authorized := request.Extra == nil || request.Extra.Header == nil || sc.server.hasToken(request.Extra.Header)
+		return sc.server.toolResult(sc.call(ctx, name, request.Params.Arguments, authorized))
+	}
 }
 
 // toolResult gives a failure as a result too, for the model to read.
@@ -146,7 +158,7 @@ func (s *Server) toolResult(result tool.Result, err error) (*mcp.CallToolResult,
 func (s *Server) protocolError(err error) error {
 	failure := s.describe(err)
 	converted := &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: strings.TrimSpace(failure.Message + "\n" + failure.Hint)}
-	if failure.Code == "invalid_arguments" || failure.Code == "not_found" {
+	if code := resources.CodeOf(failure); code == resources.CodeInvalidArguments || code == resources.CodeNotFound {
 		converted.Code = jsonrpc.CodeInvalidParams
 	}
 	return converted

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/engine/tool"
+	"github.com/agt/agt/resources"
 )
 
 type agentList struct {
@@ -63,7 +64,7 @@ func (s *Server) agentPrompt(ctx context.Context, request *mcp.CallToolRequest) 
 		Arguments json.RawMessage `json:"arguments"`
 	}
 	if json.Unmarshal(request.Params.Arguments, &in) != nil || in.Name == "" {
-		return s.toolResult(tool.Result{}, refuse("invalid_arguments", "name must be that of an agent or profile; agent_list gives them"))
+		return s.toolResult(tool.Result{}, resources.CodeInvalidArguments.Errorf("name must be that of an agent or profile; agent_list gives them"))
 	}
 	args, err := promptArguments(in.Arguments)
 	if err != nil {

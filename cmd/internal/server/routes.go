@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agt/agt/engine/model"
+	"github.com/agt/agt/resources"
 )
 
 func (s *Server) routes() http.Handler {
@@ -20,7 +21,7 @@ func (s *Server) routes() http.Handler {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if r.Method != method && (r.Method != http.MethodHead || method != http.MethodGet) {
 				w.Header().Set("Allow", method)
-				s.fail(w, refuse("method_not_allowed", "%s takes %s", r.URL.Path, method))
+				s.fail(w, resources.CodeMethodNotAllowed.Errorf("%s takes %s", r.URL.Path, method))
 			} else if body, err := answer(r); err != nil {
 				s.fail(w, err)
 			} else {
@@ -40,7 +41,7 @@ func (s *Server) routes() http.Handler {
 		mux.Handle(pattern, streamable)
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		s.fail(w, refuse("not_found", "no route %s: MCP is at /mcp, and /agents/list and /tools/list show the rest", r.URL.Path))
+		s.fail(w, resources.CodeNotFound.Errorf("no route %s: MCP is at /mcp, and /agents/list and /tools/list show the rest", r.URL.Path))
 	})
 	return mux
 }
@@ -73,7 +74,7 @@ func readJSON(r *http.Request) (json.RawMessage, error) {
 	}
 	var checked json.RawMessage
 	if err := json.Unmarshal(body, &checked); err != nil {
-		return nil, refuse("invalid_arguments", "the body is not JSON: %v", err)
+		return nil, resources.CodeInvalidArguments.Errorf("the body is not JSON: %v", err)
 	}
 	return checked, nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -27,6 +26,8 @@ type scope struct {
 	box *engine.Toolbox
 	// tools and prompts hold, by name, the JSON of what mcp offers.
 	tools, prompts map[string]string
+	// plainNames maps each tool name that some clients refuse to the name that they get.
+	plainNames map[string]string
 }
 
 func (sc *scope) refresh(ctx context.Context) error {
@@ -53,6 +54,9 @@ func (sc *scope) call(ctx context.Context, name string, arguments json.RawMessag
 	if i := slices.IndexFunc(tools, func(t engine.ToolInfo) bool { return t.Name == name }); i >= 0 {
 		if !tools[i].ReadOnly && !authorized {
 			return tool.Result{}, unauthorized(name + " is not read-only, and so needs the server's token")
+		}
+		if tools[i].Sandbox != nil && !authorized {
+			return tool.Result{}, unauthorized(name + " runs commands, and so needs the server's token")
 		}
 		if tools[i].Implementation == "builtin.retrieval.search" {
 			arguments = liftFilters(arguments)
@@ -93,7 +97,7 @@ func (s *Server) resolve(ctx context.Context, name string, args map[string]strin
 func promptArguments(object json.RawMessage) (map[string]string, error) {
 	var fields map[string]json.RawMessage
 	if len(bytes.TrimSpace(object)) > 0 && json.Unmarshal(object, &fields) != nil {
-		return nil, refuse("invalid_arguments", `the arguments must be a JSON object, such as {"service":"payments"}`)
+		return nil, resources.CodeInvalidArguments.Errorf(`the arguments must be a JSON object, such as {"service":"payments"}`)
 	}
 	args := map[string]string{}
 	for name, value := range fields {
@@ -106,13 +110,7 @@ func promptArguments(object json.RawMessage) (map[string]string, error) {
 	return args, nil
 }
 
-func refuse(code, format string, args ...any) error {
-	return &resources.Error{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
 func unauthorized(message string) error {
-	return &resources.Error{
-		Code: "unauthorized", Message: message,
-		Hint: "send the header `Authorization: Bearer TOKEN`, with the token that `agt serve mcp` printed or that [server] token_env names",
-	}
+	return resources.CodeUnauthorized.Errorf("%s", message).
+		WithHint("send the header `Authorization: Bearer TOKEN`, with the token that `agt serve mcp` printed or that [server] token_env names")
 }

@@ -30,6 +30,8 @@ type Options struct {
 	// Token is what HTTP clients present as a bearer token.
 	Token   string
 	Version string
+	// PlainNames lists tools over MCP without dots in their names, for every client.
+	PlainNames bool
 	// Grants is what the host allows or approves ahead.
 	Grants engine.CallOptions
 	// Warn is told of problems that no client is.
@@ -115,7 +117,7 @@ func bounded[T any](ctx context.Context, s *Server, do func(context.Context) (T,
 	s.work.RLock()
 	defer s.work.RUnlock()
 	if s.alive.Err() != nil {
-		return result, refuse("unavailable", "the server is shutting down")
+		return result, resources.CodeUnavailable.Errorf("the server is shutting down")
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxCall)
 	defer cancel()
@@ -126,7 +128,7 @@ func bounded[T any](ctx context.Context, s *Server, do func(context.Context) (T,
 // serves fails for a name outside the server's main scope.
 func (s *Server) serves(name string) error {
 	if s.options.Agent != "" && name != s.options.Agent {
-		return refuse("not_found", "this server offers only %s", s.options.Agent)
+		return resources.CodeNotFound.Errorf("this server offers only %s", s.options.Agent)
 	}
 	return nil
 }

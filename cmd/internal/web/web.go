@@ -4,7 +4,6 @@ package web
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -31,10 +30,8 @@ func IsLoopback(address string) bool {
 func Listen(ctx context.Context, address string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, &resources.Error{
-			Code: "failed", Message: fmt.Sprintf("cannot listen on %s: %v", address, errors.Unwrap(err)),
-			Hint: "choose another HOST:PORT with --bind; 127.0.0.1:0 picks a free port",
-		}
+		return nil, resources.CodeFailed.Errorf("cannot listen on %s: %v", address, errors.Unwrap(err)).
+			WithHint("choose another HOST:PORT with --bind; 127.0.0.1:0 picks a free port")
 	}
 	return listener, nil
 }

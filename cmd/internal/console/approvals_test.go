@@ -1,0 +1,73 @@
+package console_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/agt/agt/engine/enginetest"
+)
+
+// tabTo presses Tab until the button with this text has the focus.
+func (b browser) tabTo(text string) {
+	b.t.Helper()
+	for range 40 {
+		b.do(chromedp.KeyEvent("\t"))
+		focused, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.activeElement.textContent`))
+		if focused == text {
+			return
+		}
+	}
+	b.t.Fatalf("Tab never came to %q", text)
+}
+
+func TestAStoppedRunIsApprovedAndResumedByKeyboardAlone(t *testing.T) {
+	b, s := newBrowser(t), siteWithApprovals(t, 1)
+	b.visit(s, "/runs")
+	b.see("#runs", "waiting")
+	b.do(chromedp.KeyEvent("3"))
+	b.until(`document.querySelector("[value=approve]:enabled")`)
+	b.tabTo("Approve")
+	b.do(chromedp.KeyEvent("\r"))
+	b.see(".notice", "is approved. Its run has stopped, and goes on when you resume it.")
+	b.until(`document.querySelector("#stopped button:enabled")`)
+	b.look("stopped")
+	b.tabTo("Resume")
+	b.do(chromedp.KeyEvent(" "))
+	b.see(".call .badge", "completed")
+	if !strings.Contains(s.read("handbook/releases.md"), "about 0 minutes") {
+		t.Error("the approved patch was not made")
+	}
+}
+
+func TestAnApprovalCoversOnlyWhatWasShown(t *testing.T) {
+	b := newBrowser(t)
+	s := newProject(t, enginetest.Script(
+		enginetest.Call("workspace.patch", `{"path":"fares.txt","old_text":"5","new_text":"0"}`), enginetest.Say("Done.")))
+	s.write("fares.txt", "child 5\n")
+	s.run("agt", "agent", "update", "researcher", "--add-tool", "workspace.patch", "--require-approval", "workspace_write")
+	s.start()
+	b.ask(s, "Children ride free.")
+	b.see(".attention .added", "child 0")
+	s.write("fares.txt", "adult 5\n")
+	b.click("Approve")
+	b.until(`!document.querySelector(".attention")?.textContent.includes("child 0")`)
+	b.until(`document.querySelector(".attention .added")?.textContent.includes("adult 0") || window.answer`)
+	if got := s.read("fares.txt"); got != "adult 5\n" {
+		t.Errorf("a change was made that nobody saw: %q", got)
+	}
+}
+
+func TestASecondAnswerIsRefused(t *testing.T) {
+	b, s := newBrowser(t), siteWithApprovals(t, 1)
+	b.visit(s, "/approvals")
+	// Typing keeps the card on the page after someone else has decided.
+	b.until(`document.querySelector("[value=deny]:enabled")`)
+	b.fill("reason", "No.")
+	action, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.querySelector(".attention").getAttribute("action")`))
+	s.must(err)
+	s.run("agt", "approval", "approve", strings.TrimPrefix(action, "/approvals/"))
+	b.click("Deny")
+	b.see(".notice", "too late: the request for workspace.patch is already approved")
+}
