@@ -20,6 +20,9 @@ linters:
       # Kong allows a tag to be repeated, and a command may have several examples.
       - linters: [staticcheck]
         text: 'duplicate struct tag "example"'
+      # The newest MCP revision deprecates roots, but servers on every revision still ask for them.
+      - linters: [staticcheck]
+        text: 'the roots feature is deprecated'
 
 issues:
   max-issues-per-linter: 0

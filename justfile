@@ -29,15 +29,21 @@ lint:
     go vet -tags interop,bench ./...
     golangci-lint run ./...
 
+# Compare the exported Go API with that of each release.
+api:
+    .ci/api
+
 # Test against real MCP servers, the conformance suite, Codex and PostgreSQL. Needs Node.js 24.
 interop: (_npm "interop")
     AGT_NODE_BIN={{ cache }}/interop/node_modules/.bin go test -tags interop -count 1 -timeout 30m -p 1 -run Interop ./...
 
-# Measure the figures in docs/performance.md, or those that match. Needs Linux, Node.js 24 and micromamba.
+# Measure the figures in docs/performance.md, or those that match. Needs Linux, bubblewrap, Node.js 24, micromamba and git's history.
 bench only=".": (_npm "bench")
-    [ -d {{ cache }}/bench/tools ] || micromamba create -q -y -p {{ cache }}/bench/tools -c conda-forge aichat=0.30.0 sqlite time
+    [ -x {{ cache }}/bench/tools/bin/socat ] || micromamba create -q -y -p {{ cache }}/bench/tools -c conda-forge aichat=0.30.0 ripgrep socat sqlite time
     CGO_ENABLED=0 go build -o {{ cache }}/bench/bin/agt ./cmd/agt
     CGO_ENABLED=0 go build -o {{ cache }}/bench/bin/mcptest ./testdata/mcptest/server
+    [ -x {{ cache }}/bench/bin/agt-ace0a81 ] || { mkdir -p {{ cache }}/ace0a81; git archive ace0a81 | tar -x -C {{ cache }}/ace0a81; \
+        CGO_ENABLED=0 go build -C {{ cache }}/ace0a81 -o {{ cache }}/bench/bin/agt-ace0a81 ./cmd/agt; }
     .ci/bench {{ cache }}/bench {{ quote(only) }}
 
 # Build release archives and their checksums in dist/.
