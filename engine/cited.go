@@ -19,5 +19,5 @@ func (k Knowledge) Cited(ctx context.Context, name string) (index.Document, erro
 	if err != nil {
 		return index.Document{}, err
 	}
-	return index.Document{Title: file, SourceID: file, Body: builtin.Host{Redact: k.engine.Redact}.Mask(file, text)}, nil
+	return index.Document{Title: file, SourceID: file, Body: builtin.Host{Secrets: k.engine.secrets}.Mask(file, text)}, nil
 }

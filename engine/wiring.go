@@ -83,7 +83,7 @@ func (e *Engine) wire() error {
 			Project: e.project,
 			Environ: options.Environ,
 			Journal: func() []string { return journalFiles(e.Snapshot()) },
-			Mask:    builtin.Host{Redact: e.Redact}.Mask,
+			Mask:    builtin.Host{Secrets: e.secrets}.Mask,
 			Warn:    e.warn,
 		},
 		Secrets: e.secrets,
@@ -105,7 +105,7 @@ func (e *Engine) builtInTools(reach toolset.Reach) []tool.Tool {
 		Knowledge: reach.Sources,
 		Skills:    reach.Skills,
 		Documents: e.documents,
-		Redact:    e.Redact,
+		Secrets:   e.secrets,
 		Journal:   func() []string { return journalFiles(e.Snapshot()) },
 		Protected: func() []string { return authority.ProtectedIn(e.Snapshot(), reach.Root) },
 	})

@@ -74,6 +74,13 @@ func (s *Set) Add(value string) {
 	s.pairs = appendNew(s.pairs, pairsOf(lines))
 }
 
+// SpansLines reports whether any credential has several lines.
+func (s *Set) SpansLines() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.pairs) > 0
+}
+
 func appendNew[T comparable](list, more []T) []T {
 	for _, item := range more {
 		if !slices.Contains(list, item) {

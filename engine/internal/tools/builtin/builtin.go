@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/agt/agt/engine/internal/secret"
 	"github.com/agt/agt/engine/profile"
 	"github.com/agt/agt/engine/tool"
 	"github.com/agt/agt/index"
@@ -33,8 +34,8 @@ type Host struct {
 	// Protected, if not nil, lists the absolute files and folders that are
 	// never written: resources, and the scripts that they name.
 	Protected func() []string
-	// Redact, if not nil, masks the credentials that the host knows of.
-	Redact func(string) string
+	// Secrets, if not nil, returns the credentials that the host knows of.
+	Secrets func() *secret.Set
 	// Skills are those that the caller may read.
 	Skills []*resources.Skill
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agt/agt/engine/internal/secret"
 	"github.com/agt/agt/engine/tool"
 	"github.com/agt/agt/resources"
 )
@@ -39,6 +40,13 @@ func newProject(t *testing.T, files map[string]string) *project {
 		p.write(name, text)
 	}
 	return p
+}
+
+// knowSecret makes value the one credential that the host knows of.
+func (p *project) knowSecret(value string) {
+	known := new(secret.Set)
+	known.Add(value)
+	p.Secrets = func() *secret.Set { return known }
 }
 
 func must(t *testing.T, err error) {

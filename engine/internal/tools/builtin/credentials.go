@@ -35,10 +35,14 @@ func maskSettings(text string, names ...string) string {
 // shown returns a file's text as a tool may show it. The whole is masked
 // before a part is chosen, since a part of a credential is not recognised.
 func (h Host) shown(text string, names ...string) string {
-	if h.Redact != nil {
-		text = h.Redact(text)
+	return maskSettings(h.secrets().Redact(text), names...)
+}
+
+func (h Host) secrets() *secret.Set {
+	if h.Secrets == nil {
+		return new(secret.Set)
 	}
-	return maskSettings(text, names...)
+	return h.Secrets()
 }
 
 // Mask returns the text of any file as it may be shown. Unlike the tools, which

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/agt/agt/engine/internal/secret"
 )
 
 // guardedProject has the word "needle" in every kind of file that tools must not show.
@@ -114,11 +116,11 @@ func TestSearchEncodings(t *testing.T) {
 
 func TestSearchCannotSpellOutACredential(t *testing.T) {
 	p := newProject(t, map[string]string{"notes": "key hunter2hunter2\n", ".npmrc": "_authToken=" + npmToken + "\n"})
-	p.Redact = strings.NewReplacer("hunter2hunter2", "[masked]").Replace
+	p.knowSecret("hunter2hunter2")
 	for _, query := range []string{"hunter2", npmToken[:12]} {
 		p.want("workspace.search", args{"query": query}, "No matches in 2 files. What git ignores is left out.\n")
 	}
-	p.want("workspace.search", args{"query": "key"}, "notes:1:key [masked]\n")
+	p.want("workspace.search", args{"query": "key"}, "notes:1:key "+secret.Mask+"\n")
 }
 
 var npmToken = "npm_" + strings.Repeat("a1B2", 9)

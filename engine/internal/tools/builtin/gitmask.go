@@ -3,68 +3,87 @@ package builtin
 import (
 	"context"
 	"path"
-	"slices"
 	"strings"
-
-	"github.com/agt/agt/engine/internal/secret"
 )
 
-// maskDiff masks the credentials in the parts of a diff that are about files of settings.
+// maskDiff masks the credentials that a hunk shows too little of to tell them by: a value in a
+// file of settings without the flag above it, or one line of a credential that has several.
+// It finds them in the whole versions of the files, and reads those only if there can be any.
 func (g *git) maskDiff(ctx context.Context, diff string, changes []change) string {
-	settings := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !holdsSettings(c.Path) })
-	if len(settings) == 0 {
+	var files []string
+	for _, c := range changes {
+		if holdsSettings(c.Path) || g.host.secrets().SpansLines() {
+			files = append(files, c.Path)
+		}
+	}
+	if len(files) == 0 {
 		return diff
 	}
 	var out strings.Builder
-	// masks is nil in the part of any other file. A hunk may show a value
-	// without the flag above it, so the masks come from the whole versions.
-	var masks map[string]string
+	var part partMasks
 	for line := range strings.Lines(diff) {
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
-			masks = g.masksOfFiles(line, settings)
-		case masks == nil:
+			part = g.masksOfPart(line, files)
+		case len(part.files) == 0:
 		case strings.HasPrefix(line, "index "):
 			for blob := range strings.SplitSeq(strings.Fields(line)[1], "..") {
 				text, _ := g.run(ctx, maxFileBytes, "cat-file", "blob", blob) // a file's present text is no blob
-				addMasks(masks, text)
+				part.add(g.host, text)
 			}
 		default:
-			content := strings.TrimSpace(line[1:])
-			if masked, ok := masks[content]; ok {
-				line = strings.Replace(line, content, masked, 1)
-			}
-			line = line[:1] + secret.RedactWritten(line[1:])
+			line = part.mask(line)
 		}
 		out.WriteString(line)
 	}
 	return out.String()
 }
 
-// masksOfFiles returns the masks for the present text of the files that a diff's header names, or nil if it names none.
-func (g *git) masksOfFiles(header string, files []change) map[string]string {
-	var masks map[string]string
-	for _, c := range files {
-		if !strings.Contains(header, path.Base(c.Path)) {
-			continue
-		}
-		if masks == nil {
-			masks = map[string]string{}
-		}
-		if _, err := g.root.Stat(c.Path); err == nil {
-			data, _, _ := g.load(c.Path, c.Path)
-			addMasks(masks, string(data))
-		}
-	}
-	return masks
+// partMasks masks the part of a diff that follows one "diff --git" header.
+type partMasks struct {
+	// files are those that the header may name.
+	files []string
+	// lines holds each line with a credential, trimmed, and its masked form.
+	lines map[string]string
 }
 
-// addMasks records each line of text that holds a credential, with its masked form.
-func addMasks(masks map[string]string, text string) {
-	masked := strings.Split(secret.RedactWritten(text), "\n")
-	for i, line := range strings.Split(text, "\n") {
-		if line != masked[i] {
-			masks[strings.TrimSpace(line)] = strings.TrimSpace(masked[i])
+// masksOfPart returns the masks for the present text of those files that a header names.
+func (g *git) masksOfPart(header string, files []string) partMasks {
+	part := partMasks{lines: map[string]string{}}
+	for _, file := range files {
+		// Git may quote a folder's name.
+		if strings.Contains(header, "/"+path.Base(file)) {
+			part.files = append(part.files, file)
 		}
 	}
+	for _, file := range part.files {
+		if _, err := g.root.Stat(file); err == nil {
+			data, _, _ := g.load(file, file)
+			part.add(g.host, string(data))
+		}
+	}
+	return part
+}
+
+// add records the lines that hold a credential in one version of the file.
+func (p partMasks) add(h Host, text string) {
+	masked := strings.Split(h.shown(text, p.files...), "\n")
+	for i, line := range strings.Split(text, "\n") {
+		if content := strings.TrimSpace(line); content != "" && line != masked[i] {
+			p.lines[content] = strings.TrimSpace(masked[i])
+		}
+	}
+}
+
+// mask returns a line of the part as it may be shown.
+func (p partMasks) mask(line string) string {
+	// After a hunk's range, git quotes the start of some line above the hunk.
+	if ranges, _, quotes := strings.Cut(line, " @@ "); quotes && strings.HasPrefix(line, "@@ ") && len(p.lines) > 0 {
+		return ranges + " @@\n"
+	}
+	content := strings.TrimSpace(line[1:])
+	if masked, ok := p.lines[content]; ok {
+		line = line[:1] + strings.Replace(line[1:], content, masked, 1)
+	}
+	return line[:1] + maskSettings(line[1:], p.files...)
 }

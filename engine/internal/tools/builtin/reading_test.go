@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -218,11 +219,33 @@ func TestTokensInSettingsAreMasked(t *testing.T) {
 
 func TestAPartOfACredentialIsMasked(t *testing.T) {
 	const key = "apple river stone\nmaple cloud lantern"
-	var known secret.Set
-	known.Add(key)
 	p := newProject(t, map[string]string{"f.txt": "key: " + key + "\nend\n"})
-	p.Redact = known.Redact
+	p.knowSecret(key)
 	p.index(".")
 	p.want("get", args{"id": "f.txt", "start_line": 2}, "f.txt (lines 2-3 of 3)\n2\t"+secret.Mask+"\n3\tend\n")
 	p.want("workspace.read", args{"path": "f.txt", "start_line": 2, "start_column": 2}, secret.Mask[1:]+"\nend\n")
+}
+
+// A change on each line in turn puts every part of the credential at a hunk's start, at its end and in its heading.
+func TestAHunkShowsNoLineOfACredential(t *testing.T) {
+	const key = "apple river stone\nmaple cloud lantern"
+	const margin = "1\n2\n3\n4\n5\n6\n"
+	lines := strings.SplitAfter(margin+"key: "+key+"\n"+margin, "\n")
+	p := newProject(t, map[string]string{"f.txt": strings.Join(lines, "")})
+	p.knowSecret(key)
+	p.commit()
+	for i := range lines {
+		changed := slices.Clone(lines)
+		changed[i] = "changed\n"
+		p.write("f.txt", strings.Join(changed, ""))
+		got := p.text("git.diff", args{})
+		if strings.Contains(got, "apple") || strings.Contains(got, "maple") || !strings.Contains(got, "+changed\n") {
+			t.Errorf("a change on line %d gives\n%s", i+1, got)
+		}
+	}
+
+	// Without the rest of the credential, its words are ordinary text.
+	p.write("fruit.txt", "apple river stone\n")
+	p.git("add", "fruit.txt")
+	p.want("git.diff", args{"path": "fruit.txt"}, p.git("diff", "HEAD", "fruit.txt"))
 }
