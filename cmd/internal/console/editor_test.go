@@ -204,6 +204,15 @@ func TestTheTrueResultIsShownBeforeTheWrite(t *testing.T) {
 	b.until(`[...document.querySelector("select[name=agent]").options].map(o => o.value).join() === "researcher"`)
 }
 
+func TestWhatTheFileAllowsIsToldApartFromWhatTheHostDoes(t *testing.T) {
+	b, s := newBrowser(t), newSite(t)
+	s.run("agt", "agent", "update", "researcher", "--add-tool", "workspace.patch", "--require-approval", "workspace_write")
+	b.visit(s, researcherPage)
+	b.check(`[name=workspace_write][value=allow]`)
+	b.see("#verdict .note", "still wait for approval, because the host asks for workspace_write")
+	b.see("#by-file + .authority", "no longer needs approval to call workspace.patch")
+}
+
 func TestTheFormManagesTheSandbox(t *testing.T) {
 	b, s := newBrowser(t), newSite(t)
 	b.visit(s, researcherPage)
