@@ -3,6 +3,8 @@ package engine_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -134,6 +136,26 @@ func TestAResumedFollowUpKeepsWhatItWasGiven(t *testing.T) {
 	wantLastRequest(t, m, "tool: a person denied this call of go.write, and said: not that file")
 	if got := second.Calls[1].DenialReason; got != "nor that" {
 		t.Errorf("the reason given at the prompt is %q", got)
+	}
+}
+
+func TestPruneGivesTheSpaceBack(t *testing.T) {
+	const answerBytes = 2 << 20
+	f := newFixture(t, enginetest.Script(enginetest.Say(strings.Repeat("a", answerBytes))), "")
+	journalBytes := func() (total int64) {
+		for _, name := range []string{"ctx.sqlite", "ctx.sqlite-wal"} {
+			info, err := os.Stat(filepath.Join(f.dir, ".ctx", "data", name))
+			must(t, err)
+			total += info.Size()
+		}
+		return total
+	}
+	f.start(engine.RunOptions{})
+	before := journalBytes()
+	_, err := f.Runs().Prune(t.Context(), time.Now().Add(time.Hour), false)
+	must(t, err)
+	if after := journalBytes(); before < answerBytes || after > answerBytes/4 {
+		t.Errorf("the journal took %d bytes, and takes %d with no run in it", before, after)
 	}
 }
 

@@ -120,6 +120,7 @@ func TestServeListsPlainNamesWhereDotsAreRefused(t *testing.T) {
 	for client, want := range map[string]string{
 		"claude-ai":          "mcp_test_peek",
 		"cursor-vscode":      "mcp_test_peek",
+		"github-copilot":     "mcp_test_peek",
 		"Visual Studio Code": "mcp_test_peek",
 		"my-program":         "mcp.test.peek",
 	} {

@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -39,6 +40,28 @@ func TestAStoppedRunIsApprovedAndResumedByKeyboardAlone(t *testing.T) {
 	if !strings.Contains(s.read("handbook/releases.md"), "about 0 minutes") {
 		t.Error("the approved patch was not made")
 	}
+}
+
+func TestApprovingForAnInterruptedRunSaysWhyNothingHappens(t *testing.T) {
+	b, s := newBrowser(t), newSite(t, enginetest.Call("workspace.create", `{"path":"fares.txt","text":"child 0"}`))
+	// The server's session dies with the run's process, so the run cannot be resumed.
+	s.run("agt", "mcp", "create", "notes", "--", "mcptest")
+	s.run("agt", "agent", "update", "researcher", "--add-mcp", "notes", "--add-tool", "workspace.create", "--require-approval", "workspace_write")
+	waiting := s.command("agt", "agent", "run", "researcher", "Children ride free.", "--on-approval", "wait")
+	s.must(waiting.Start())
+	kill := sync.OnceFunc(func() {
+		_ = waiting.Process.Kill()
+		_ = waiting.Wait()
+	})
+	defer kill()
+	b.visit(s, "/approvals")
+	b.until(`document.querySelector("[value=approve]:enabled")`)
+	// Typing keeps the card on the page after its run has gone.
+	b.fill("reason", "Hm.")
+	kill()
+
+	b.click("Approve")
+	b.see(".notice", "its run has stopped and cannot go on: the session with MCP server notes is not resumable")
 }
 
 func TestAnApprovalCoversOnlyWhatWasShown(t *testing.T) {

@@ -92,6 +92,21 @@ func TestChangesSaysWhatTheCommandsSay(t *testing.T) {
 	b.see("#resources", "only staged")
 }
 
+func TestAChangedGitignoreIsAChangeOfAuthority(t *testing.T) {
+	b, s := newBrowser(t), newSite(t)
+	s.write(".gitignore", ".env\n")
+	s.run("agt", "agent", "update", "researcher", "--add-tool", "workspace.read")
+	s.run("git", "add", "-A")
+	s.run("git", "commit", "-qm", "Let it read")
+	b.visit(s, "/changes")
+	b.see("#changes", "Every resource is as committed")
+
+	s.write(".gitignore", "")
+	b.see("#authority .authority", ".env")
+	b.see("#authority", "Commit those with git")
+	b.until(`!changes.textContent.includes("Every resource is as committed")`)
+}
+
 func TestDiscardHistoryAndRestore(t *testing.T) {
 	b, s := newBrowser(t), newSite(t)
 	s.run("agt", "agent", "update", "researcher", "--add-tool", "workspace.read")

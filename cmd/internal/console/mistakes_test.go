@@ -162,6 +162,20 @@ func TestTypingThatComesBackKeepsItsRevision(t *testing.T) {
 	}
 }
 
+func TestTypingThatCameBackSurvivesAnEditOnDisk(t *testing.T) {
+	b, s := newBrowser(t), newSite(t)
+	b.visit(s, researcherPage)
+	b.fill("prompt", "Answer in one line.")
+	b.click("Runs")
+	b.see("#runs", "No runs yet")
+	b.back()
+	b.see("[name=prompt]", "Answer in one line.")
+
+	s.replace(researcherFile, "max_turns = 6", "max_turns = 9")
+	b.see("#newer", "max_turns = 9")
+	b.see("[name=prompt]", "Answer in one line.")
+}
+
 func TestTheFormWritesOnlyWhatWasChanged(t *testing.T) {
 	b, s := newBrowser(t), newSite(t)
 	const file = ".ctx/agents/clerk.toml"

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agt/agt/engine/internal/manage"
+	"github.com/agt/agt/engine/internal/models/provider"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
@@ -295,11 +296,15 @@ func TestDeletingAnOverrideUncoversTheGlobalResource(t *testing.T) {
 }
 
 func TestInit(t *testing.T) {
-	for key, provider := range map[string]string{"": "extractive", "OPENAI_API_KEY": "openai", "ANTHROPIC_API_KEY": "anthropic"} {
+	for key, name := range map[string]string{"": "extractive", "OPENAI_API_KEY": "openai", "ANTHROPIC_API_KEY": "anthropic"} {
 		f := setup(t, nil)
 		s := f.apply(manage.Init{Keys: func(name string) bool { return name == key }}).After
-		if s.Config.Models["default"].Provider != provider || s.Agents["project-researcher"] == nil || len(s.Diagnostics) > 0 {
-			t.Errorf("with %q: %+v, %v", key, s.Config.Models["default"], s.Diagnostics)
+		chosen := s.Config.Models["default"]
+		if chosen.Provider != name || s.Agents["project-researcher"] == nil || len(s.Diagnostics) > 0 {
+			t.Errorf("with %q: %+v, %v", key, chosen, s.Diagnostics)
+		}
+		if want := provider.Named(name).DefaultModel; chosen.Model != want {
+			t.Errorf("with %q the model is %q, want %q", key, chosen.Model, want)
 		}
 		before := f.disk()
 		f.apply(manage.Init{})

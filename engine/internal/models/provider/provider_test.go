@@ -2,6 +2,9 @@ package provider
 
 import (
 	"math"
+	"os"
+	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/agt/agt/engine/model"
@@ -12,6 +15,29 @@ func TestDefaultModelsHaveAPriceAndNoShutdownDate(t *testing.T) {
 	for _, p := range All() {
 		if m := p.Models[p.DefaultModel]; p.DefaultModel != "" && (m.Tariff == nil || m.ShutdownDate != "") {
 			t.Errorf("the default model of %s is %s: %+v", p.Name, p.DefaultModel, m)
+		}
+	}
+}
+
+func TestTheManualAndTheExamplesChooseNoModelWithAShutdownDate(t *testing.T) {
+	choice := regexp.MustCompile(`(?:model = "|model use )([\w.-]+)`)
+	for _, pattern := range []string{"docs/*.md", "examples/*/.ctx/config.toml"} {
+		files, _ := filepath.Glob("../../../../" + pattern)
+		if len(files) == 0 {
+			t.Fatalf("no file matches %s", pattern)
+		}
+		for _, file := range files {
+			text, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, chosen := range choice.FindAllStringSubmatch(string(text), -1) {
+				for _, p := range All() {
+					if date := p.Models[chosen[1]].ShutdownDate; date != "" {
+						t.Errorf("%s chooses %s, which is shut down on %s", file, chosen[1], date)
+					}
+				}
+			}
 		}
 	}
 }
