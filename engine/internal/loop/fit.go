@@ -40,7 +40,7 @@ func (l *Loop) fit(ctx context.Context, run *journal.State, m *Model) (journal.C
 		return c, nil
 	}
 	if cut := summaryCut(c, run.ID, room); cut > 0 {
-		if err := l.summarise(ctx, m, c, cut); err != nil {
+		if err := l.summarise(ctx, run, m, cut); err != nil {
 			return c, err
 		}
 		c = run.Conversation()

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/journal"
@@ -28,6 +29,8 @@ type talker struct {
 	// callsLeft is how many more calls it makes before it answers input.
 	callsLeft int
 	input     string
+	// failingSummary, if not zero, is the number of the one summary that it fails to give.
+	failingSummary int
 
 	previous                    []model.Message
 	requests, misses, summaries int
@@ -47,6 +50,9 @@ func (m *talker) Generate(_ context.Context, req model.Request) (model.Response,
 	reply := model.Message{Role: model.RoleAssistant, Parts: []model.Part{{Text: strings.Repeat("a", 200+m.random.IntN(400))}}}
 	if len(req.Tools) == 0 {
 		m.summaries++
+		if m.summaries == m.failingSummary {
+			return model.Response{}, model.ErrContextWindow
+		}
 		// The fact survives only if each summary is given to the next.
 		if strings.Contains(sent.String(), "heron") {
 			reply.Parts[0].Text += " heron"
@@ -125,5 +131,44 @@ func TestALongConversationIsShortenedRarelyAndKeepsItsThread(t *testing.T) {
 				t.Errorf("the journal has %d runs, of which the last message read %d", len(exchanges), len(state.Earlier()))
 			}
 		})
+	}
+}
+
+func TestASummaryReadsAllOfALongMessage(t *testing.T) {
+	// The first message takes most of the window, and several requests to summarise.
+	const words = smallWindow * 2 / 3
+	for before := 0; before <= words; before += words / 8 {
+		for failing := range 3 {
+			t.Run(fmt.Sprintf("after %d words, summary %d fails", before, failing), func(t *testing.T) {
+				j := newBench(t).journal
+				m := &talker{t: t, random: rand.New(rand.NewPCG(1, 2)), failingSummary: failing}
+				m.input = strings.Repeat("the ", before) + "heron " + strings.Repeat("the ", words-before)
+				state := m.say(j, nil, smallWindow)
+				m.input = strings.Repeat("and ", words/4)
+				state = m.say(j, state, smallWindow)
+				m.input = "Go on."
+				m.say(j, state, smallWindow)
+				if m.summaries < 2 {
+					t.Errorf("%d requests for a summary", m.summaries)
+				}
+			})
+		}
+	}
+}
+
+func TestATranscriptCutsAMessageBetweenCharacters(t *testing.T) {
+	for _, said := range []string{strings.Repeat("鷺", 200), strings.Repeat("a line\n", 100), strings.Repeat("é word ", 100)} {
+		message := model.Message{Role: model.RoleUser, Parts: []model.Part{{Text: said}}}
+		var read string
+		for _, e := range transcribe([]journal.Step{{Message: message}}, 100) {
+			label, piece, _ := strings.Cut(strings.TrimSuffix(e.text, "\n\n"), "\n")
+			if !strings.HasPrefix(label, "[user") || len(piece) > 100 || !utf8.ValidString(piece) {
+				t.Errorf("an entry is %q", e.text)
+			}
+			read += piece
+		}
+		if read != said {
+			t.Errorf("%q is read as %q", said, read)
+		}
 	}
 }

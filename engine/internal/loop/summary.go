@@ -15,8 +15,6 @@ const (
 	minSummaryRoom = 200
 	// maxSummaryWords bounds a summary, however large the window is.
 	maxSummaryWords = 2000
-	// quotedBytes is how much of a call's arguments, or of its result, the summariser reads.
-	quotedBytes = 2000
 )
 
 const summaryPrompt = `You summarise the start of a conversation between a user and an AI agent. The agent will go on with only your
@@ -32,25 +30,34 @@ Reply with the summary alone, in at most %d words.`
 // summarise has the model sum up the first cut steps, and journals that. The
 // steps go as plain text, which every API takes without the tools that they
 // call. If they are too long for one request, each part adds to the summary.
-func (l *Loop) summarise(ctx context.Context, m *Model, c journal.Conversation, cut int) error {
-	// These sizes are in bytes. A request takes at most half the window. One step, or the earlier summary,
-	// takes at most a quarter of that.
+func (l *Loop) summarise(ctx context.Context, run *journal.State, m *Model, cut int) error {
+	// These sizes are in bytes. A request takes at most half the window. One entry
+	// takes at most a quarter of that, and the earlier summary at most half.
 	limit := m.ContextWindow / 2 * bytesPerToken
+	c := run.Conversation()
 	summary := c.Summary
-	for done := 0; done < cut; {
+	for unread := transcribe(c.Steps[:cut], limit/4); len(unread) > 0; {
 		var transcript strings.Builder
 		if summary != "" {
-			fmt.Fprintf(&transcript, "Earlier summary:\n%s\n\n", clip(summary, limit/4))
+			fmt.Fprintf(&transcript, "Earlier summary:\n%s\n\n", clip(summary, limit/2))
 		}
-		for done < cut && transcript.Len() <= limit*3/4 {
-			transcript.WriteString(clip(transcribe(c.Steps[done]), limit/4))
-			done++
+		for len(unread) > 0 && transcript.Len() <= limit*3/4 {
+			transcript.WriteString(unread[0].text)
+			unread = unread[1:]
 		}
 		event, err := l.askForSummary(ctx, m, transcript.String())
 		if err != nil {
 			return err
 		}
-		event.Mark = c.Steps[done].At
+		// A step stays in the conversation until all of it has been read, in case the next request fails.
+		switch {
+		case len(unread) == 0:
+			event.Mark = c.Steps[cut].At
+		case unread[0].step > 0:
+			event.Mark = c.Steps[unread[0].step].At
+		default:
+			event.Mark = run.KeptFrom
+		}
 		if err := l.record(ctx, event); err != nil {
 			return err
 		}
@@ -79,26 +86,4 @@ func (l *Loop) askForSummary(ctx context.Context, m *Model, transcript string) (
 	}
 	summary = clip(summary, allowed*bytesPerToken)
 	return journal.Event{Type: journal.EventSummary, Text: summary, Model: m.Name, Usage: m.priced(response.Usage)}, nil
-}
-
-func transcribe(step journal.Step) string {
-	var text strings.Builder
-	if said := step.Message.Text(); said != "" {
-		fmt.Fprintf(&text, "[%s]\n%s\n\n", step.Message.Role, said)
-	}
-	for _, call := range step.Message.Calls() {
-		fmt.Fprintf(&text, "[call of %s]\n%s\n\n", call.Tool, clip(call.Arguments, quotedBytes))
-	}
-	for _, result := range step.Results {
-		fmt.Fprintf(&text, "[result]\n%s\n\n", clip(result.Text, quotedBytes))
-	}
-	return text.String()
-}
-
-// clip shortens text to about limit bytes, by leaving out its middle.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit/2]+"\n[…]\n"+text[len(text)-limit/2:], "")
 }
