@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -110,6 +111,19 @@ func TestAServerThatGoesAwayMidRunIsAnOutage(t *testing.T) {
 	turn := generate(t, m, question()).Message
 	server.Close()
 	_, err := m.Generate(t.Context(), answered(question(), turn, model.Result{}))
+	fails(t, err, model.ErrUnavailable)
+}
+
+func TestAServerThatDiesOfTheFirstRequestIsAnOutage(t *testing.T) {
+	t.Parallel()
+	dying := httptest.NewUnstartedServer(nil)
+	dying.Config.Handler = http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		_ = dying.Listener.Close()
+		panic(http.ErrAbortHandler)
+	})
+	dying.Start()
+	defer dying.Close()
+	_, err := chatAPI().open(t, model.Settings{Model: "m", BaseURL: dying.URL}).Generate(t.Context(), question())
 	fails(t, err, model.ErrUnavailable)
 }
 

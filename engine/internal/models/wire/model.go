@@ -113,7 +113,8 @@ func (m *Model) dropExtra(sent model.Request, r Report) bool {
 
 // send asks for a turn, with retries. The usage is that of all attempts.
 func (m *Model) send(ctx context.Context, req model.Request) (resp model.Response, err error) {
-	underWay := slices.ContainsFunc(req.Messages, func(m model.Message) bool { return m.Role == model.RoleAssistant })
+	// The address is known to be right once the server has answered a turn, or taken a request.
+	isKnownAddress := slices.ContainsFunc(req.Messages, func(m model.Message) bool { return m.Role == model.RoleAssistant })
 	onText := req.OnText
 	shown := false
 	req.OnText = func(text string) {
@@ -129,11 +130,12 @@ func (m *Model) send(ctx context.Context, req model.Request) (resp model.Respons
 		f, _ := errors.AsType[*failure](err)
 		switch {
 		case f == nil:
-		case f.kind == unreachable && underWay: // an outage, not a wrong address
+		case f.kind == unreachable && isKnownAddress: // an outage, not a wrong address
 			f.kind = transient
 		case f.kind == transient && shown: // another attempt would show its text again
 			f.kind = unavailable
 		}
+		isKnownAddress = isKnownAddress || f != nil && f.kind != unreachable
 		return err
 	})
 	return resp, err
