@@ -42,14 +42,18 @@ func (c Chain) TrustItems() []*trust.Item {
 	return items
 }
 
-// TooManyTools returns a warning for each model whose provider refuses a request with so many tools.
-func (c Chain) TooManyTools(count int) (warnings []string) {
+// Warnings says how a run with so many tools may go wrong on each of the chain's models.
+func (c Chain) Warnings(tools int) (warnings []string) {
 	for _, alias := range c.aliases {
 		m := c.snapshot.Config.Models[alias]
 		known := provider.Named(m.Provider)
-		if known.IsOwnAddress(m.BaseURL) && known.MaxTools > 0 && count > known.MaxTools {
+		if known.IsOwnAddress(m.BaseURL) && known.MaxTools > 0 && tools > known.MaxTools {
 			const warning = "the agent has %d tools, and %s takes at most %d: list fewer, or give its servers allow_tools"
-			warnings = append(warnings, fmt.Sprintf(warning, count, name(m), known.MaxTools))
+			warnings = append(warnings, fmt.Sprintf(warning, tools, name(m), known.MaxTools))
+		}
+		if m.Provider == "ollama" && m.API != "" {
+			const warning = "%s uses Ollama's /v1, which cuts a long prompt without saying so: remove api from [models.%s]"
+			warnings = append(warnings, fmt.Sprintf(warning, name(m), alias))
 		}
 	}
 	return warnings

@@ -226,7 +226,7 @@ func TestOllamaUsesV1OnlyWhenAnAPIIsNamed(t *testing.T) {
 	}
 }
 
-func TestTooManyToolsIsAWarningOnlyWhereTheLimitIsKnown(t *testing.T) {
+func TestWarningsAreGivenOnlyWhereALimitIsKnown(t *testing.T) {
 	const openai = "provider = 'openai'\nmodel = 'one'\n"
 	for _, c := range []struct {
 		keys        string
@@ -236,8 +236,10 @@ func TestTooManyToolsIsAWarningOnlyWhereTheLimitIsKnown(t *testing.T) {
 		{openai, 129, 1},
 		{openai + "base_url = 'http://127.0.0.1:1/v1'", 129, 0},
 		{"provider = 'anthropic'\nmodel = 'one'\n", 129, 0},
+		{"provider = 'ollama'\nmodel = 'one'\n", 1, 0},
+		{"provider = 'ollama'\nmodel = 'one'\napi = 'chat'\n", 1, 1},
 	} {
-		if got := load(t, c.keys).TooManyTools(c.tools); len(got) != c.want {
+		if got := load(t, c.keys).Warnings(c.tools); len(got) != c.want {
 			t.Errorf("%d tools for %q: %q", c.tools, c.keys, got)
 		}
 	}

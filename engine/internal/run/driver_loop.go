@@ -46,7 +46,7 @@ func (a *attempt) newLoopDriver(ctx context.Context, state *journal.State) (Driv
 		return nil, err
 	}
 	d.warnOfUnmatchedApprovals(below)
-	for _, warning := range chain.TooManyTools(len(a.tools.Tools.Usable())) {
+	for _, warning := range chain.Warnings(len(a.tools.Tools.Usable())) {
 		a.host.Warn(warning)
 	}
 	a.pin = d.pinOf(state, a.scope)
