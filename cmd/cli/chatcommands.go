@@ -28,7 +28,7 @@ func chatCommands() []chatCommand {
 		{"/model", "[ALIAS]", "List the models, or use another from now on.", (*chat).chooseModel},
 		{"/attach", "[FILE]", "Send a text file or an image with the next message. With no file, send none.", (*chat).attach},
 		{"/diff", "", "Show the latest changes to files that a message led to.", (*chat).diff},
-		{"/undo", "[--force]", "Take those changes back. Again, to go further back.", (*chat).undo},
+		{"/undo", "[--force] [PATH]", "Take those changes back, or one path's. Again, to go further back.", (*chat).undo},
 		{"/cost", "", "Show what this conversation has used.", (*chat).cost},
 		{"/new", "", "Start a new conversation.", (*chat).startAnew},
 		{"/exit", "", "Leave.", func(*chat, string) error { return errLeave }},
@@ -132,19 +132,23 @@ func (c *chat) attach(path string) error {
 		c.say("Nothing goes with your next message.")
 		return nil
 	}
-	// A file that is dragged into a terminal comes quoted for a shell.
-	path = strings.ReplaceAll(strings.Trim(path, `'"`), `\ `, " ")
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		home, _ := os.UserHomeDir() // Without one, the file is not found.
-		path = filepath.Join(home, rest)
-	}
-	file, err := c.readAttachment(path)
+	file, err := c.readAttachment(typedPath(path))
 	if err != nil {
 		return err
 	}
 	c.next.Attachments = append(c.next.Attachments, file)
 	c.say(render.Sprintf("%s goes with your next message.", file.Name))
 	return nil
+}
+
+// typedPath reads a path as a shell would. A file that is dragged into a terminal comes quoted for one.
+func typedPath(typed string) string {
+	path := strings.ReplaceAll(strings.Trim(typed, `'"`), `\ `, " ")
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		home, _ := os.UserHomeDir() // Without one, the file is not found.
+		return filepath.Join(home, rest)
+	}
+	return path
 }
 
 func (c *chat) cost(string) error {
@@ -188,14 +192,16 @@ func (c *chat) diff(string) error {
 }
 
 func (c *chat) undo(argument string) error {
-	if argument != "" && argument != "--force" {
-		return usage("/undo takes only --force; `agt agent undo RUN PATH` takes back one file")
-	}
 	id, _, err := c.latestChanges()
 	if id == "" || err != nil {
 		return err
 	}
-	undone, err := c.engine.Runs().Undo(c.ctx, id, engine.UndoOptions{Force: argument == "--force"})
+	before, after, force := strings.Cut(" "+argument+" ", " --force ")
+	command := agentUndoCmd{runArg: runArg{ID: id}, Force: force}
+	if path := strings.TrimSpace(before + after); path != "" {
+		command.Paths = []string{typedPath(path)}
+	}
+	undone, err := command.undo(c.app, c.engine)
 	if err == nil {
 		printUndone(c.err, undone)
 	}

@@ -39,10 +39,14 @@ func (c agentDiffCmd) Run(a *app, e *engine.Engine) error {
 
 func printChangedFiles(p *render.Printer, files []engine.ChangedFile) {
 	for _, file := range files {
-		if file.Undone {
-			p.Line("%s %s %s", changeMark(p, file.Change), file.File, p.Dim("(undone)"))
-		} else {
-			p.Line("%s %s", changeMark(p, file.Change), file.File)
+		mark := changeMark(p, file.Change)
+		switch {
+		case file.Undone:
+			p.Line("%s %s %s", mark, file.File, p.Dim("(undone)"))
+		case file.Doubtful:
+			p.Line("%s %s %s", mark, file.File, p.Yellow("(changed after the run was cut off, perhaps not by the run)"))
+		default:
+			p.Line("%s %s", mark, file.File)
 		}
 	}
 }
@@ -54,18 +58,7 @@ type agentUndoCmd struct {
 }
 
 func (c agentUndoCmd) Run(a *app, e *engine.Engine) error {
-	dir, err := a.realDir()
-	if err != nil {
-		return err
-	}
-	options := engine.UndoOptions{Force: c.Force}
-	for _, path := range c.Paths {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
-		options.Paths = append(options.Paths, path)
-	}
-	undone, err := e.Runs().Undo(a.ctx, c.ID, options)
+	undone, err := c.undo(a, e)
 	if err != nil {
 		return err
 	}
@@ -75,6 +68,22 @@ func (c agentUndoCmd) Run(a *app, e *engine.Engine) error {
 			a.hintAtEarlierChanges(e, c.ID, "undo")
 		}
 	})
+}
+
+// undo takes the paths to be relative to the folder that the person is in.
+func (c agentUndoCmd) undo(a *app, e *engine.Engine) (engine.Undone, error) {
+	dir, err := a.realDir()
+	if err != nil {
+		return engine.Undone{}, err
+	}
+	options := engine.UndoOptions{Force: c.Force}
+	for _, path := range c.Paths {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		options.Paths = append(options.Paths, path)
+	}
+	return e.Runs().Undo(a.ctx, c.ID, options)
 }
 
 // hintAtEarlierChanges names the run that a person probably meant, since a conversation's last message often changes nothing.

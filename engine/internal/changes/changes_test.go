@@ -360,6 +360,10 @@ func TestWhatChangesAfterACrashIsDoubted(t *testing.T) {
 	}
 	p.sh("touch notes")
 	p.expectRefusal(resources.CodeConflict, "notes changed after the run was cut off")
+	want := []File{{File: "a", Change: Modified}, {File: "notes", Change: Added, Doubtful: true}}
+	if files, err := p.log.Files(); err != nil || !slices.Equal(files, want) {
+		t.Errorf("the changes are %+v, %v", files, err)
+	}
 	p.undo(false, "a")
 	p.sh("grep -qx 0 a; test -f notes")
 }

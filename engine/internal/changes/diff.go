@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -35,6 +36,8 @@ type File struct {
 	Change string `json:"change"`
 	// Undone says that the change has been taken back.
 	Undone bool `json:"undone,omitempty"`
+	// Doubtful says that the path changed after the run's process had died, so the change may be a person's.
+	Doubtful bool `json:"doubtful,omitempty"`
 }
 
 // Report is what a run has changed.
@@ -61,6 +64,7 @@ func list(histories []*history) []File {
 		before := h.spans[0].Before
 		after := h.spans[len(h.spans)-1].After
 		file := File{File: h.file, Change: Modified, Undone: len(h.standing()) == 0}
+		file.Doubtful = slices.ContainsFunc(h.spans, func(span change) bool { return span.Doubtful })
 		if before.Kind == absent {
 			file.Change = Added
 		} else if after.Kind == absent {
