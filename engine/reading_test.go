@@ -227,3 +227,22 @@ func TestAKnownCredentialCannotBeReadInParts(t *testing.T) {
 	f := readingFixture(t, enginetest.Script(read, enginetest.Say("Done.")), "tools = ['workspace.read']", map[string]string{"f": apiKey})
 	wantResult(t, f.start(engine.RunOptions{}), 0, "1\tredacted by agt]\n")
 }
+
+func TestAFileIsNotReplacedInTheTurnThatFirstReadsIt(t *testing.T) {
+	read := enginetest.Call("workspace.read", `{"path":"f"}`)
+	write := func(text string) enginetest.Turn {
+		return enginetest.Call("workspace.write", `{"path":"f","text":"`+text+`"}`)
+	}
+	m := enginetest.Script(enginetest.Calls(read, write("blind")), enginetest.Calls(write("one"), write("two")), enginetest.Say("Done."))
+	f := newFixture(t, m, "")
+	f.write("f", "a person's line\n")
+	f.write(".ctx/agents/tester.toml", strings.Replace(f.read(".ctx/agents/tester.toml"), "tools = []", "tools = ['workspace.read', 'workspace.write']", 1))
+	f.Reload()
+	var got []string
+	for _, call := range f.start(allowWrites()).Calls {
+		got = append(got, string(call.Status))
+	}
+	if want := "completed failed completed completed"; strings.Join(got, " ") != want || f.read("f") != "two" {
+		t.Errorf("the calls are %q, and the file holds %q", got, f.read("f"))
+	}
+}

@@ -81,6 +81,10 @@ type Sight struct {
 	Version   string `json:"version"`
 	FirstLine int    `json:"first_line"`
 	LastLine  int    `json:"last_line"`
+	// FirstColumn, if above 1, is the character of FirstLine at which the knowledge begins.
+	FirstColumn int `json:"first_column,omitempty"`
+	// NextColumn, if set, says that the line after LastLine is known too, up to but not including this character.
+	NextColumn int `json:"next_column,omitempty"`
 }
 
 // Preview is what a person sees, beside the arguments, before approving a call.

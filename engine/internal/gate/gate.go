@@ -29,8 +29,6 @@ type Gate struct {
 	// Watch, if set, is wrapped round each call that may change files. It gets
 	// the files that the call can change, or none if that could be any.
 	Watch func(ctx context.Context, files []string) (end func())
-	// Seen grows with each result. A run that goes on from its journal fills it first.
-	Seen Seen
 	// StandIn is set only in a test's run.
 	StandIn StandIn
 }
@@ -44,6 +42,8 @@ type Request struct {
 	Asked string
 	// Retry says that a person has asked for this very call to be made again.
 	Retry bool
+	// Seen is what the caller knew of the project's files when it made the call.
+	Seen []tool.Sight
 }
 
 // Outcome is how a call ended.
@@ -138,7 +138,6 @@ func (g *Gate) finish(ctx context.Context, req Request, decision *policy.Decisio
 	if g.Served != "" {
 		result.Text, result.Media = cut(result.Text, servedResultBytes), nil
 	}
-	g.Seen.Add(outcome.Result.Seen)
 	return outcome, g.Owner.Append(ctx, journal.Event{
 		Type: journal.EventCallFinished, Call: req.ID, Decision: decision, Outcome: outcome.Status, Result: &result,
 		Why: g.Secrets.Redact(outcome.why), DenialReason: g.Secrets.Redact(outcome.reason), Seen: outcome.Result.Seen,

@@ -76,7 +76,7 @@ func (p *passage) heedDenial(ctx context.Context) (*Outcome, error) {
 // preview lets the tool say what the call would do, or refuse it before anyone is asked.
 func (p *passage) preview(ctx context.Context) (*Outcome, error) {
 	p.call.Agent = p.gate.Owner.Agent
-	p.call.Seen = p.gate.Seen.all()
+	p.call.Seen = p.req.Seen
 	p.call.ForModel = p.gate.Served == ""
 	if p.tool.impl.Preview != nil {
 		preview, err := recovered(ctx, p.tool.impl.Preview, p.call)

@@ -118,6 +118,8 @@ func (r *State) applyPinned(e Event) {
 func (r *State) applyTurn(e Event) {
 	r.bill(e.Usage)
 	r.Turns++
+	r.seen = append(r.seen, r.unread...)
+	r.unread = nil
 	if e.Message == nil {
 		return
 	}
@@ -170,7 +172,12 @@ func (r *State) applyToCall(call *Call, e Event) {
 		call.Status = e.Outcome
 		call.Retry = e.Outcome == CallPending
 		call.DenialReason = e.DenialReason
-		r.seen = append(r.seen, e.Seen...)
+		// The model knows what it has written at once, but what it has read only from its next turn on.
+		if call.SideEffects {
+			r.seen = append(r.seen, e.Seen...)
+		} else {
+			r.unread = append(r.unread, e.Seen...)
+		}
 		if r.Question != nil && r.Question.Call == call.ID {
 			r.Question = nil
 		}

@@ -156,11 +156,16 @@ func (r *State) Notes(prefix string) (notes []string) {
 	return notes
 }
 
-// Seen returns what the results in the run, and earlier in its conversation, have shown of the project's files.
+// Seen returns what the model knew of the project's files at its last turn, from this run and
+// the earlier ones of its conversation, and what it has written since. The caller must not change it.
 func (r *State) Seen() []tool.Sight {
+	if len(r.earlier) == 0 {
+		return slices.Clip(r.seen)
+	}
 	var seen []tool.Sight
 	for _, run := range r.earlier {
 		seen = append(seen, run.seen...)
+		seen = append(seen, run.unread...)
 	}
 	return append(seen, r.seen...)
 }

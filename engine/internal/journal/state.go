@@ -76,7 +76,8 @@ type State struct {
 	messages     []model.Message
 	summary      string
 	elidedBefore Mark
-	seen         []tool.Sight
+	// unread holds the sights that have come since the model's last turn, and seen all the others.
+	seen, unread []tool.Sight
 	// billed counts the requests to a model: turns and summaries.
 	billed int
 }

@@ -33,6 +33,7 @@ func (l *Loop) call(ctx context.Context, run *journal.State, pending []*journal.
 			break
 		}
 		req := gate.Request{Call: model.Call{ID: call.ID, Tool: call.Tool, Arguments: call.Arguments}, Asked: call.Approval, Retry: call.Retry}
+		req.Seen = run.Seen()
 		if slices.Contains(run.Approved, call.Tool) {
 			req.ApprovedBy = "a person, for the rest of the run"
 		}

@@ -112,7 +112,6 @@ func (a *attempt) advance(ctx context.Context, owner *journal.Owner, state *jour
 		opening = append(opening, journal.Event{Type: journal.EventPinned, Pin: a.withCommit(ctx, a.pin), Changed: a.changed})
 	}
 	g := &gate.Gate{Owner: owner, Secrets: a.host.Secrets(), Approvals: a.spec.Approvals}
-	g.Seen.Add(state.Seen())
 	ctx, traced := a.host.Tracer.Begin(ctx, state)
 	defer traced.End()
 	supervisor := loop.Supervisor{

@@ -35,6 +35,7 @@ type Caller struct {
 // of kind "served", which begins at the first call. It is safe for concurrent use.
 type Served struct {
 	caller Caller
+	seen   seen
 
 	// Whoever replaces these fields holds both refreshing and mu.
 	refreshing sync.Mutex
@@ -96,7 +97,8 @@ func (s *Served) Call(ctx context.Context, name string, arguments json.RawMessag
 			return (!t.ReadOnly() || t.Definition.Sandbox != nil) && t.Decision.Verdict != policy.Deny
 		})
 	}
-	outcome, err := g.Call(ctx, tools, gate.Request{Call: model.Call{ID: id, Tool: name, Arguments: string(arguments)}})
+	outcome, err := g.Call(ctx, tools, gate.Request{Call: model.Call{ID: id, Tool: name, Arguments: string(arguments)}, Seen: s.seen.all()})
+	s.seen.add(outcome.Result.Seen)
 	if err == nil && outcome.Err != nil {
 		err = outcome.Err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -61,12 +62,37 @@ func TestWriteReplacesOnlyWhatWasSeen(t *testing.T) {
 	p.text("workspace.write", args{"path": "a/b", "text": "x"})
 }
 
+func TestWriteNeedsEveryPartOfALongLine(t *testing.T) {
+	p := newProject(t, map[string]string{"f": strings.Repeat("a", 100_000) + "\nsecond\n"})
+	write := args{"path": "f", "text": "new\n"}
+	p.text("workspace.read", args{"path": "f", "start_column": 99_990})
+	p.refuses("workspace.write", write, "conflict", "read on from start_line=1, or")
+	p.text("workspace.read", args{"path": "f"})
+
+	// Following the errors' advice leads through the rest of the line.
+	advice := regexp.MustCompile(`start_line=1 and start_column=(\d+)`)
+	pages := 0
+	for _, err := p.call("workspace.write", write); err != nil; _, err = p.call("workspace.write", write) {
+		column := advice.FindStringSubmatch(err.Error())
+		if pages++; column == nil || pages > 10 {
+			t.Fatal(err)
+		}
+		p.text("workspace.read", args{"path": "f", "start_column": json.Number(column[1])})
+	}
+	if pages == 0 {
+		t.Error("the file was replaced with the middle of its line unread")
+	}
+	p.holds("f", "new\n")
+}
+
 func TestWriteKeepsWhatAReaderDoesNotSee(t *testing.T) {
 	p := newProject(t, map[string]string{"f": "\ufeffa\r\nb\r\n", ".npmrc": "_authToken=" + npmToken, "wide": "\xff\xfea\x00"})
 	for _, name := range []string{"f", ".npmrc", "wide"} {
 		p.text("workspace.read", args{"path": name})
 	}
-	p.text("workspace.write", args{"path": "f", "text": "c\nd\n"})
+	if got := p.text("workspace.write", args{"path": "f", "text": "c\nd\n"}); !strings.Contains(got, "Its lines still end in CRLF.") {
+		t.Errorf("the result is %q", got)
+	}
 	p.holds("f", "\ufeffc\r\nd\r\n")
 	p.refuses("workspace.write", args{"path": ".npmrc", "text": ""}, "denied", "credential")
 	p.refuses("workspace.write", args{"path": "wide", "text": ""}, "invalid", "UTF-16")

@@ -33,13 +33,15 @@ func (w *workspace) loadReadable(ctx context.Context, name, file string) (data [
 }
 
 // sightOfPage is what a caller knows of a file from one page. Of a document it has seen only the text, not the file.
-func sightOfPage(file string, data []byte, p page) []tool.Sight {
+func sightOfPage(file string, data []byte, asked lineRange, p page) []tool.Sight {
 	if documents.IsBinary(file, data) {
 		return nil
 	}
-	lastWholeLine := p.EndLine
+	sight := sightOf(file, data, p.StartLine, p.EndLine)
+	sight.FirstColumn = int(asked.StartColumn)
 	if p.NextColumn > 0 {
-		lastWholeLine--
+		sight.LastLine--
+		sight.NextColumn = p.NextColumn
 	}
-	return sightOf(file, data, p.StartLine, lastWholeLine)
+	return []tool.Sight{sight}
 }

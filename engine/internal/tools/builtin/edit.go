@@ -77,6 +77,9 @@ func (w *workspace) planWrite(in createArgs) (edit, error) {
 	e.after = inStyleOf(e.before, in.Text)
 	e.overwrites = true
 	e.done = fmt.Sprintf("Replaced %s (%d bytes).", in.Path, len(e.after))
+	if strings.Count(e.after, "\r\n") > strings.Count(in.Text, "\r\n") {
+		e.done += " Its lines still end in CRLF."
+	}
 	return e, e.checkSize()
 }
 
@@ -263,7 +266,7 @@ func (e edit) apply(w *workspace) (tool.Result, error) {
 	}{e.name, len(e.after), e.otherNames, keptIn})
 	// A caller that had seen the whole file still knows all of it after its own edit.
 	if e.existing == nil || w.requireSeen(e) == nil {
-		r.Seen = sightOf(e.file, []byte(e.after), 1, countLines(e.after))
+		r.Seen = []tool.Sight{sightOf(e.file, []byte(e.after), 1, countLines(e.after))}
 	}
 	return r, err
 }

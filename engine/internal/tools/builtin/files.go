@@ -120,7 +120,7 @@ func (h Host) read(ctx context.Context, call tool.Call, in readArgs) (tool.Resul
 		Text string `json:"text"`
 		page
 	}{in.Path, p.text, p})
-	r.Seen = sightOfPage(file, data, p)
+	r.Seen = sightOfPage(file, data, in.lineRange, p)
 	return r, err
 }
 

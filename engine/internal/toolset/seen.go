@@ -1,4 +1,4 @@
-package gate
+package toolset
 
 import (
 	"slices"
@@ -7,15 +7,15 @@ import (
 	"github.com/agt/agt/engine/tool"
 )
 
-// Seen is what a conversation has seen of the project's files. It is safe for concurrent use.
-type Seen struct {
+// seen is what an outside client has seen of the project's files. It is safe for concurrent use.
+type seen struct {
 	mu     sync.Mutex
 	sights []tool.Sight
 	known  map[tool.Sight]bool
 }
 
-// Add records each sight only once, since an outside client may read the same file any number of times.
-func (s *Seen) Add(sights []tool.Sight) {
+// add records each sight only once, since a client may read the same file any number of times.
+func (s *seen) add(sights []tool.Sight) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.known == nil {
@@ -29,7 +29,7 @@ func (s *Seen) Add(sights []tool.Sight) {
 	}
 }
 
-func (s *Seen) all() []tool.Sight {
+func (s *seen) all() []tool.Sight {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clip(s.sights)
