@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -27,6 +28,7 @@ const (
 //	the lines from FIRST to LAST
 //	a blank line
 //
+// The path of a file in the project is from the project's root, so that the file tools take it too.
 // The second range is the whole passage, where the lines are only a part of it.
 // The symbol is the function or type that the lines are in, unless they name it.
 // The id is there when get would not find the document by its path.
@@ -34,18 +36,20 @@ func (h Host) passages(ctx context.Context, results []index.Result, limit int) s
 	if len(results) == 0 {
 		return noResults
 	}
+	projectFile := h.projectFiles()
 	var out strings.Builder
 	for i, r := range results {
 		lengthen(&r, h.maskSnippet(ctx, &r))
 		last := r.SnippetLine + strings.Count(r.Snippet, "\n")
-		heading := fmt.Sprintf("%s:%d-%d", printable(r.SourceID), r.SnippetLine, last)
+		name := printable(cmp.Or(projectFile(r.SourceURL), r.SourceID))
+		heading := fmt.Sprintf("%s:%d-%d", name, r.SnippetLine, last)
 		if r.StartLine < r.SnippetLine || r.EndLine > last {
 			heading += fmt.Sprintf(" (in %d-%d)", r.StartLine, r.EndLine)
 		}
 		if !strings.Contains(r.Snippet, r.Symbol) {
 			heading += " symbol=" + printable(r.Symbol)
 		}
-		if byPath, err := h.Knowledge.Get(ctx, printable(r.SourceID), nil); err != nil || byPath.ID != r.ID {
+		if byPath, err := h.findDocument(ctx, name, nil); err != nil || byPath.ID != r.ID {
 			heading += " id=" + r.ID
 		}
 		if r.Location != "" {

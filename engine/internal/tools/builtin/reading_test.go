@@ -84,11 +84,11 @@ func TestAModelSearchesInPlainText(t *testing.T) {
 		t.Errorf("a program gets the text %q, and not only JSON", got)
 	}
 	p.binding.ForModel = true
-	p.want("search", args{"query": "deploy"}, "ship.md:1-39 (in 1-100)\nSay \"deploy\" & <go>.\n"+strings.Repeat("More.\n", 38)+"\n")
+	p.want("search", args{"query": "deploy"}, "docs/ship.md:1-39 (in 1-100)\nSay \"deploy\" & <go>.\n"+strings.Repeat("More.\n", 38)+"\n")
 	p.want("search", args{"query": "unicorn"}, noResults)
 
 	heading := firstLine(p.text("search", args{"query": "zebra"}))
-	p.want("get", args{"id": strings.TrimPrefix(heading, "same.md:1-1 id=")}, "same.md (lines 1-1 of 1)\n1\tA zebra.\n")
+	p.want("get", args{"id": strings.TrimPrefix(heading, "docs/same.md:1-1 id=")}, "docs/same.md (lines 1-1 of 1)\n1\tA zebra.\n")
 }
 
 func TestASearchNamesTheFunctionThatItsLinesDoNot(t *testing.T) {
@@ -248,4 +248,19 @@ func TestAHunkShowsNoLineOfACredential(t *testing.T) {
 	p.write("fruit.txt", "apple river stone\n")
 	p.git("add", "fruit.txt")
 	p.want("git.diff", args{"path": "fruit.txt"}, p.git("diff", "HEAD", "fruit.txt"))
+}
+
+func TestAModelCanGiveASearchsPathToEveryTool(t *testing.T) {
+	p := newProject(t, map[string]string{"README.md": "ferry\n", "docs/README.md": "heron\n", "docs/docs/README.md": "otter\n"})
+	p.index("docs")
+	p.binding.ForModel = true
+	p.want("search", args{"query": "otter"}, "docs/docs/README.md:1-1\notter\n\n")
+	for _, name := range []string{"get", "workspace.read"} {
+		key := map[string]string{"get": "id", "workspace.read": "path"}[name]
+		p.want(name, args{key: "docs/docs/README.md"}, "docs/docs/README.md (lines 1-1 of 1)\n1\totter\n")
+	}
+	// In its source, this file's path is that of the other.
+	if got := p.text("search", args{"query": "heron"}); !strings.HasPrefix(got, "docs/README.md:1-1 id=") {
+		t.Errorf("got %q", got)
+	}
 }

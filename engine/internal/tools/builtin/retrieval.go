@@ -72,18 +72,28 @@ func (h Host) withinPaths(call tool.Call) func(index.Document) bool {
 	if len(call.Restrictions.Paths) == 0 {
 		return nil
 	}
-	realRoot, _ := filepath.EvalSymlinks(h.main())
+	projectFile := h.projectFiles()
 	return func(document index.Document) bool {
-		link, err := url.Parse(document.SourceURL)
+		file := projectFile(document.SourceURL)
+		return file != "" && permitted(call.Restrictions.Paths, file)
+	}
+}
+
+// projectFiles returns a function from a document's address to its path from the
+// project's root, as the file tools know it. It gives "" for any other document.
+func (h Host) projectFiles() func(address string) string {
+	realRoot, _ := filepath.EvalSymlinks(h.main())
+	return func(address string) string {
+		link, err := url.Parse(address)
 		if err != nil || link.Scheme != "file" {
-			return false
+			return ""
 		}
 		for _, root := range []string{h.main(), cmp.Or(realRoot, h.main())} {
 			if file, ok := strings.CutPrefix(link.Path, strings.TrimSuffix(path.Join("/", filepath.ToSlash(root)), "/")+"/"); ok {
-				return permitted(call.Restrictions.Paths, file)
+				return file
 			}
 		}
-		return false
+		return ""
 	}
 }
 
@@ -148,10 +158,7 @@ func (h Host) get(ctx context.Context, call tool.Call, in getArgs) (tool.Result,
 	if err != nil {
 		return tool.Result{}, err
 	}
-	document, err := h.Knowledge.Get(ctx, in.ID, sources)
-	if errors.Is(err, index.ErrNotFound) && filepath.IsAbs(in.ID) {
-		document, err = h.getFile(ctx, in.ID, sources)
-	}
+	document, err := h.findDocument(ctx, in.ID, sources)
 	within := h.withinPaths(call)
 	if errors.Is(err, index.ErrNotFound) || err == nil && within != nil && !within(document) {
 		return tool.Result{}, resources.CodeNotFound.Errorf("no document %q among those that this tool reaches; %s",
@@ -165,20 +172,34 @@ func (h Host) get(ctx context.Context, call tool.Call, in getArgs) (tool.Result,
 		return tool.Result{}, err
 	}
 	document.Body = p.text
-	return result(p.numbered(document.SourceID), struct {
+	name := document.SourceID
+	if call.ForModel {
+		name = cmp.Or(h.projectFiles()(document.SourceURL), name)
+	}
+	return result(p.numbered(name), struct {
 		index.Document
 		page
 	}{document, p})
 }
 
-// getFile finds a document by its absolute path, whichever folder its source is rooted in.
-func (h Host) getFile(ctx context.Context, abs string, sources []string) (index.Document, error) {
-	abs = filepath.ToSlash(filepath.Clean(abs))
-	for rest, more := abs, true; more && rest != ""; {
-		_, rest, more = strings.Cut(rest, "/")
-		document, err := h.Knowledge.Get(ctx, rest, sources)
-		link, _ := url.Parse(document.SourceURL)
-		if err == nil && link != nil && link.Scheme == "file" && link.Path == path.Join("/", abs) {
+// findDocument finds a document by its id or its path in its source. Failing that, it
+// takes name for an absolute path or one from the project's root, wherever its source is rooted.
+func (h Host) findDocument(ctx context.Context, name string, sources []string) (index.Document, error) {
+	document, err := h.Knowledge.Get(ctx, name, sources)
+	if !errors.Is(err, index.ErrNotFound) {
+		return document, err
+	}
+	file := filepath.ToSlash(filepath.Clean(name))
+	projectFile := h.projectFiles()
+	isFile := func(address string) bool {
+		if !filepath.IsAbs(name) {
+			return projectFile(address) == file
+		}
+		link, err := url.Parse(address)
+		return err == nil && link.Scheme == "file" && link.Path == path.Join("/", file)
+	}
+	for _, rest, _ := strings.Cut(file, "/"); rest != ""; _, rest, _ = strings.Cut(rest, "/") {
+		if document, err := h.Knowledge.Get(ctx, rest, sources); err == nil && isFile(document.SourceURL) {
 			return document, nil
 		}
 	}
