@@ -56,11 +56,33 @@ func hunkLength(heading, side string) int {
 	return n
 }
 
-// Diff writes a unified diff.
+// Diff writes a unified diff. Off a terminal its lines keep their CRLF, so that it applies as a patch.
+// On one, a CR is spelled out unless every line has it, since it may be all that has changed.
 func (p *Printer) Diff(diff string) {
+	hidesCR := allEndInCR(diff)
 	for line := range DiffLines(diff) {
-		p.Line("%s", p.DiffLine(line))
+		bare, hasCR := strings.CutSuffix(line.Text, "\r")
+		var end Text
+		switch {
+		case hasCR && !p.IsTerminal():
+			line.Text = bare
+			end = "\r"
+		case hidesCR:
+			line.Text = bare
+		}
+		p.Line("%s%s", p.DiffLine(line), end)
 	}
+}
+
+// allEndInCR reports whether all the lines of a diff's hunks do.
+func allEndInCR(diff string) bool {
+	for line := range DiffLines(diff) {
+		isContent := line.Kind == "added" || line.Kind == "removed" || strings.HasPrefix(line.Text, " ")
+		if isContent && !strings.HasSuffix(line.Text, "\r") {
+			return false
+		}
+	}
+	return true
 }
 
 // DiffLine colours a line of a diff.
