@@ -117,7 +117,11 @@ func (x *Index) syncSource(ctx context.Context, s *source, opts SyncOptions) (Sy
 		return SyncReport{}, err
 	}
 	if r := u.report; r.Added+r.Updated+r.Unchanged+r.Skipped == 0 {
-		u.report.Warnings = append(r.Warnings, FileNote{Source: s.Name, Path: s.Name, Reason: "it has no files; globs match whole paths, such as docs/**/*.md"})
+		reason := "it has no files"
+		if len(s.Include)+len(s.Exclude) > 0 {
+			reason += "; globs match whole paths, such as docs/**/*.md"
+		}
+		u.report.Warnings = append(r.Warnings, FileNote{Source: s.Name, Path: s.Name, Reason: reason})
 	}
 	if opts.DryRun || opts.KeywordOnly {
 		return u.report, nil

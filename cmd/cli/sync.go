@@ -33,10 +33,7 @@ func (c syncCmd) Run(a *app, e *engine.Engine) error {
 	progress, done := a.progress()
 	report, err := e.Knowledge().Sync(a.ctx, index.SyncOptions{Sources: c.Sources, Full: c.Full, DryRun: c.DryRun, Progress: progress})
 	done()
-	if err != nil {
-		return err
-	}
-	return a.print(report, func(p *render.Printer) {
+	text := func(p *render.Printer) {
 		note := "in " + render.Duration(time.Since(began))
 		if c.DryRun {
 			note = "(dry run)"
@@ -45,7 +42,15 @@ func (c syncCmd) Run(a *app, e *engine.Engine) error {
 			report.Added, report.Updated, report.Removed, report.Unchanged, report.Skipped, p.Dim(note))
 		printFileNotes(a.err, "skipped", report.Skips)
 		printFileNotes(a.err, "warning", report.Warnings)
-	})
+	}
+	if err == nil {
+		return a.print(report, text)
+	}
+	// A source that fails does not stop the others. With --json, the error is the one result.
+	if !a.JSON && report.Added+report.Updated+report.Removed+report.Unchanged+report.Skipped > 0 {
+		text(a.out)
+	}
+	return err
 }
 
 // downloadModel shows a bar for each file on a terminal, and a line for each elsewhere.
