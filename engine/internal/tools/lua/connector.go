@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +81,9 @@ func (s *session) item(value json.RawMessage) (index.Item, error) {
 	if texts["source_id"] == "" {
 		return index.Item{}, errors.New("it has no source_id")
 	}
+	if isRounded(fields["source_id"]) {
+		return index.Item{}, fmt.Errorf("its source_id, about %s, is too large for a Lua number to hold exactly; give it as a string", fields["source_id"])
+	}
 	if !hasBody {
 		return index.Item{}, fmt.Errorf("%.100q has no body", texts["source_id"])
 	}
@@ -114,6 +118,12 @@ func asText(value json.RawMessage) (text string, ok bool) {
 	var number json.Number
 	err := json.Unmarshal(value, &number)
 	return number.String(), err == nil
+}
+
+// isRounded reports whether value is a number past those that Lua's floats can all tell apart.
+func isRounded(value json.RawMessage) bool {
+	var number float64
+	return json.Unmarshal(value, &number) == nil && math.Abs(number) >= 1<<53
 }
 
 // parseTime reads the forms that web APIs give. One with no zone is UTC, and no text is the zero time.
