@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/agt/agt/resources/internal/tree"
@@ -99,6 +100,7 @@ func (p *parser) parseSkill(s *Skill) {
 	s.Override = text("override") == "true"
 	p.decode(p.root.Get("metadata"), &s.Metadata)
 
+	p.warnIfCutAtHash()
 	p.checkSkillName(s.Name)
 	p.warnIfLonger("description", maxSkillDescription)
 	p.warnIfLonger("compatibility", maxSkillCompatibility)
@@ -145,6 +147,16 @@ func (p *parser) checkSkillName(folder string) {
 	case !isSkillName(folder):
 		hint := fmt.Sprintf("use up to %d lower-case letters, digits and single hyphens", maxSkillName)
 		p.warnf(n.Start, hint, "other clients may refuse the name %q", folder)
+	}
+}
+
+// warnIfCutAtHash is for a description such as "Triage issue #12", in which YAML takes the end for a comment.
+func (p *parser) warnIfCutAtHash() {
+	n := p.root.Get("description")
+	rest, isPlain := strings.CutPrefix(p.doc.text[n.Start:], n.Text)
+	comment, isCut := strings.CutPrefix(rest, " #")
+	if next, _ := utf8.DecodeRuneInString(comment); isPlain && isCut && !unicode.IsSpace(next) {
+		p.warnf(n.Start, "put it in quotes", `the description ends at " #", which begins a comment in YAML`)
 	}
 }
 

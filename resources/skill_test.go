@@ -20,6 +20,8 @@ func TestSkillsAsPeopleWriteThem(t *testing.T) {
 		{"quoted", "name: 'pdf'\ndescription: \"Use when: PDFs\"", "Use when: PDFs", ""},
 		{"numbers and lists", "name: pdf\ndescription: x\nmetadata:\n  version: 1.0\nallowed-tools:\n- Read\n- Bash", "x", ""},
 		{"a colon", "name: pdf\ndescription: Use when: PDFs\n  come", "Use when: PDFs come", "3:14: warning: the value of description is not valid YAML"},
+		{"a hash", "name: pdf\ndescription: Reads form #12.", "Reads form", `3:14: warning: the description ends at " #"`},
+		{"a comment", "name: pdf\ndescription: Reads PDFs. # why", "Reads PDFs.", ""},
 		{"another name", "name: PDF Tools\ndescription: x", "x", `2:7: warning: the name is "PDF Tools"`},
 		{"no name", "description: x", "x", `1:1: warning: missing key "name"`},
 		{"another client's key", "name: pdf\ndescription: x\nmodel: opus", "x", `4:1: warning: unknown key "model"`},
