@@ -69,6 +69,9 @@ func checkRecordable(t *run.Transcript) error {
 		return refuse("it was ended from outside ("+r.Reason+")", "run the agent again, and record that run")
 	case r.Continues():
 		return refuse("it continues run "+r.Parent+", and a test has one input", "record the first run of the conversation")
+	case r.Status == journal.Completed && len(r.CallsWith(journal.CallPending)) > 0:
+		return refuse("it ended with a question, and the answer began another run",
+			"run the agent on a terminal, answer its question there, and record that run")
 	case len(r.Attached) > 0:
 		return refuse("it has attachments, and a test has only its input", "run the agent again with the text in its input")
 	case slices.ContainsFunc(r.Calls, func(call *journal.Call) bool { return call.Status == journal.CallUncertain }):
