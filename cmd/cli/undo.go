@@ -102,7 +102,7 @@ func (a *app) hintAtEarlierChanges(e *engine.Engine, id, verb string) {
 
 func printUndone(p *render.Printer, undone engine.Undone) {
 	if len(undone.Changes) == 0 {
-		p.Line("There is nothing to undo.")
+		p.Line("There is nothing to undo: no recorded change of this run still stands.")
 		return
 	}
 	for _, file := range undone.Changes {
