@@ -89,6 +89,7 @@ const (
 	EventSummary      EventType = "summary"        // Text, which stands for all before Mark; Usage, Model
 	EventThread       EventType = "thread"         // Text: a harness's own id for the conversation
 	EventFiles        EventType = "files"          // Files: what the run has changed in the project so far
+	EventRecovered    EventType = "recovered"      // Files: the same, counted after the run's process was killed
 	EventResult       EventType = "result"         // Text: the answer, as JSON that fits the agent's output schema
 	EventStopped      EventType = "stopped"        // Text: the output, or what went wrong
 )
