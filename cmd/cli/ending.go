@@ -26,7 +26,7 @@ func printEnding(p *render.Printer, run *engine.Run) {
 	if run.Status == engine.RunCompleted && strings.TrimSpace(run.Output) == "" && run.Turns > 0 {
 		p.Line("%s the model ended with an empty answer", p.Yellow("warning:"))
 	}
-	printFileCounts(p, run, "`agt agent diff "+render.Short(run.ID)+"` shows how")
+	printWork(p, run)
 	status := p.Status(run.Status)
 	if run.Reason != "" && run.Reason != string(run.Status) {
 		status = render.Sprintf("%s (%s)", status, run.Reason)
@@ -42,6 +42,16 @@ func printEnding(p *render.Printer, run *engine.Run) {
 	for _, step := range nextSteps(run) {
 		p.Hint(step)
 	}
+}
+
+// printWork says what a run has changed. Nobody has counted or committed that yet if the run was killed.
+func printWork(p *render.Printer, run *engine.Run) {
+	diff := "`agt agent diff " + render.Short(run.ID) + "`"
+	if run.Reason == "process_died" && run.Branch != "" && run.Root == "" {
+		p.Line("its work may not be on branch %s yet %s", run.Branch, p.Dim("· "+diff+" shows it"))
+		return
+	}
+	printFileCounts(p, run, diff+" shows how")
 }
 
 // awaitingApproval returns the calls, in a run and those below it, whose approval the run has stopped for.

@@ -26,7 +26,7 @@ func (r *State) Stored(id string, created Event) {
 // Apply advances the state by one event.
 func (r *State) Apply(e Event) {
 	// The gap before these events is time in which no process had the run.
-	if r.ClockRuns() && e.Type != EventStarted && e.Type != EventResolved && e.Reason != ReasonUncertain {
+	if r.ClockRuns() && e.Type != EventStarted && e.Type != EventResolved && e.Type != EventRecovered && e.Reason != ReasonUncertain {
 		r.Active += e.Time.Sub(r.UpdatedAt)
 	}
 	r.UpdatedAt = e.Time
@@ -62,7 +62,7 @@ func (r *State) Apply(e Event) {
 		r.bill(e.Usage)
 		r.summary = e.Text
 		r.KeptFrom = e.Mark
-	case EventFiles:
+	case EventFiles, EventRecovered:
 		r.Files = e.Files
 	case EventThread:
 		r.Thread = e.Text

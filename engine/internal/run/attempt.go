@@ -31,9 +31,9 @@ type attempt struct {
 	limits resources.Execution
 	// changed names what is different from the run that a new run continues.
 	changed []string
-	// checkout is nil unless the run has a branch. committed says that the branch has all its work.
-	checkout  *worktree.Checkout
-	committed bool
+	// checkout is nil unless the run has a branch. allOnBranch says that it holds nothing that the branch lacks.
+	checkout    *worktree.Checkout
+	allOnBranch bool
 }
 
 // prepare checks all that can be checked before the journal is written, so that

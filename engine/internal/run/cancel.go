@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/agt/agt/engine/internal/journal"
@@ -35,9 +34,12 @@ func (h *Host) Cancel(ctx context.Context, prefix string) (*journal.Record, erro
 	}
 	deadline := time.Now().Add(cancelPatience)
 	for time.Now().Before(deadline) {
-		record, err := endUnowned(ctx, j, id, loop.Cancelled().Text)
-		if !errors.Is(err, journal.ErrOwned) {
-			return record, err
+		owner, state, err := h.claim(ctx, id)
+		if err == nil {
+			return endOwned(ctx, owner, state, loop.Cancelled().Text)
+		}
+		if resources.CodeOf(err) != resources.CodeBusy {
+			return nil, err
 		}
 		time.Sleep(cancelPoll)
 	}
@@ -45,14 +47,11 @@ func (h *Host) Cancel(ctx context.Context, prefix string) (*journal.Record, erro
 		WithHint("the request stands, and the run ends once its process goes on")
 }
 
-// endUnowned records that a run is cancelled, and why, unless its last owner has ended it. The runs below it end first.
-func endUnowned(ctx context.Context, j *journal.Journal, id, why string) (*journal.Record, error) {
-	owner, state, err := j.Claim(ctx, id)
-	if err != nil {
-		return nil, err
-	}
+// endOwned records that a run is cancelled, and why, unless its last owner has ended it.
+// The runs below it end first. It releases the owner.
+func endOwned(ctx context.Context, owner *journal.Owner, state *journal.State, why string) (*journal.Record, error) {
 	defer owner.Release()
-	if err := endChildren(ctx, j, &state.Record); err != nil {
+	if err := endChildren(ctx, owner.Journal(), &state.Record); err != nil {
 		return nil, err
 	}
 	if state.Status.Final() {

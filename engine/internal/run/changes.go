@@ -21,29 +21,31 @@ func (h *Host) changesOf(state *journal.State) changes.Log {
 
 // driveRecorded lets the driver advance the run, and records what its calls change.
 func (a *attempt) driveRecorded(ctx context.Context, g *gate.Gate, state *journal.State) (loop.Stop, error) {
-	log := a.host.changesOf(state)
-	if err := log.Recover(ctx); err != nil {
-		a.host.Warn("undo will not cover the call that was cut off: " + err.Error())
-	}
+	a.host.closeCutOffCall(ctx, state)
 	if err := a.host.tellOfUndoing(ctx, g.Owner, state); err != nil {
 		return loop.Stop{}, err
 	}
-	recorder := log.Recorder()
+	recorder := a.host.changesOf(state).Recorder()
 	g.Watch = recorder.Begin
 	stop, err := a.driver.Advance(ctx, g, state)
 	recorder.Close()
-	uncommitted := a.host.commit(ctx, a.checkout, commitMessage(state))
-	if uncommitted != nil {
-		a.host.Warn(uncommitted.Error())
-	}
-	a.committed = uncommitted == nil
+	a.allOnBranch = a.host.commitAtStop(ctx, a.checkout, state)
+	unrecorded := a.host.recordFiles(ctx, g.Owner, state, journal.EventFiles)
+	return stop, cmp.Or(err, unrecorded)
+}
 
-	files, unread := log.Files()
-	if counts := countFiles(files); unread == nil && counts != state.Files {
-		unrecorded := g.Owner.Append(context.WithoutCancel(ctx), journal.Event{Type: journal.EventFiles, Files: counts})
-		err = cmp.Or(err, unrecorded)
+// recordFiles appends an event of this type if the counts of the run's changes are no longer those that it has recorded.
+func (h *Host) recordFiles(ctx context.Context, owner *journal.Owner, state *journal.State, as journal.EventType) error {
+	ctx = context.WithoutCancel(ctx)
+	files, unread := h.changesOf(state).Files()
+	if state.Branch != "" && len(files) > 0 {
+		files = h.onBranch(ctx, state, files)
 	}
-	return stop, err
+	counts := countFiles(files)
+	if unread != nil || counts == state.Files {
+		return nil
+	}
+	return owner.Append(ctx, journal.Event{Type: as, Files: counts})
 }
 
 func countFiles(files []changes.File) (counts journal.FileCounts) {
@@ -89,11 +91,16 @@ func undoNote(run string, files []changes.File) string {
 	if len(names) == 0 {
 		return ""
 	}
-	list := strings.Join(names[:min(len(names), maxListed)], ", ")
-	if len(names) > maxListed {
-		list += fmt.Sprintf(" and %d more", len(names)-maxListed)
-	}
+	list := listSome(names, maxListed)
 	return fmt.Sprintf("%syour changes to %s (run %s). Read a file again before you rely on it.", journal.UndoNote, list, run)
+}
+
+// listSome lists the first names, and counts the rest.
+func listSome(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
 // Diff returns what the run that id, or a prefix of it, names has changed in the project.
@@ -149,7 +156,7 @@ func (h *Host) Undo(ctx context.Context, prefix string, paths []string, force bo
 	if checkout != nil {
 		defer checkout.Close(context.WithoutCancel(ctx))
 	}
-	// A run that was killed has left its work uncommitted.
+	// Edits that are already in the checkout are no part of the undo.
 	if err := h.commit(ctx, checkout, commitMessage(state)); err != nil {
 		return changes.Undone{}, err
 	}

@@ -203,7 +203,7 @@ func (h *Host) delete(ctx context.Context, j *journal.Journal, id string, below 
 	if damaged == nil && state.Branch != "" && !state.Continues() {
 		checkout := h.Worktrees.Checkout(state.Branch)
 		if err := checkout.Retire(ctx, commitMessage(state)); err != nil {
-			h.Warn(fmt.Sprintf("the checkout %s is left: %v", checkout.Root, err))
+			h.Warn(fmt.Sprintf("the checkout %s is left: %s", checkout.Top(), problem.Explain(err)))
 		}
 	}
 	return h.Changes.Log(id, "").Delete()

@@ -218,6 +218,7 @@ func (h *Host) resume(ctx context.Context, owner *journal.Owner, state *journal.
 
 // claim makes this process the owner of the run that id, or a prefix of it,
 // names. Whatever the owner appends is applied to the returned state.
+// If the last owner was killed, claim first recovers its work.
 func (h *Host) claim(ctx context.Context, prefix string) (*journal.Owner, *journal.State, error) {
 	j, id, err := h.find(ctx, prefix)
 	if err != nil {
@@ -232,6 +233,10 @@ func (h *Host) claim(ctx context.Context, prefix string) (*journal.Owner, *journ
 		return nil, nil, err
 	}
 	owner.Observe = state.Apply
+	if err := h.recoverWork(ctx, owner, state); err != nil {
+		owner.Release()
+		return nil, nil, err
+	}
 	return owner, state, nil
 }
 

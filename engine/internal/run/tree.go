@@ -42,7 +42,11 @@ func endChildren(ctx context.Context, j *journal.Journal, run *journal.Record) e
 		if !slices.ContainsFunc(child.Tree(), isOpen) {
 			continue
 		}
-		ended, err := endUnowned(ctx, j, child.ID, "the run that delegated it has ended")
+		owner, state, err := j.Claim(ctx, child.ID)
+		if err != nil {
+			return err
+		}
+		ended, err := endOwned(ctx, owner, state, "the run that delegated it has ended")
 		if err != nil {
 			return err
 		}

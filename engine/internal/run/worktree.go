@@ -3,8 +3,10 @@ package run
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/agt/agt/engine/internal/changes"
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/worktree"
 )
@@ -43,6 +45,41 @@ func (h *Host) commit(ctx context.Context, checkout *worktree.Checkout, message 
 	return nil
 }
 
+// commitAtStop commits the work of a run that has stopped, and warns of what stays off
+// the branch. It reports whether the branch now has all that is in the checkout, which may be nil.
+func (h *Host) commitAtStop(ctx context.Context, checkout *worktree.Checkout, state *journal.State) bool {
+	if checkout == nil {
+		return false
+	}
+	if err := h.commit(ctx, checkout, commitMessage(state)); err != nil {
+		h.Warn(err.Error())
+		return false
+	}
+	ignored, err := checkout.Ignored(context.WithoutCancel(ctx))
+	if len(ignored) > 0 {
+		const warning = "branch %s does not have what git ignores: %s. That stays in %s, until `agt agent prune` deletes it"
+		h.Warn(fmt.Sprintf(warning, state.Branch, listSome(ignored, 5), checkout.Top()))
+	}
+	return len(ignored) == 0 && err == nil
+}
+
+// onBranch leaves out the changes in a checkout that no commit can have: folders, and files that git ignores.
+func (h *Host) onBranch(ctx context.Context, state *journal.State, files []changes.File) []changes.File {
+	var names []string
+	for _, file := range files {
+		names = append(names, file.File)
+	}
+	repo := h.Files.Repo
+	repo.Project.Root = h.rootOf(state)
+	ignored := map[string]bool{}
+	for _, name := range repo.Ignored(ctx, names) {
+		ignored[name] = true
+	}
+	return slices.DeleteFunc(files, func(file changes.File) bool {
+		return ignored[file.File] || strings.HasSuffix(file.File, "/")
+	})
+}
+
 func commitMessage(state *journal.State) string {
 	const longestSubject = 72
 	subject, _, _ := strings.Cut(strings.TrimSpace(state.Input), "\n")
@@ -58,7 +95,7 @@ func (a *attempt) leaveCheckout() {
 	case a.checkout == nil:
 	case a.checkout.New && state.Pin == nil:
 		err = a.checkout.Discard(ctx)
-	case a.committed && state.Status.Final() && state.Files == (journal.FileCounts{}) && !state.Continues() && a.spec.Servers == nil:
+	case a.allOnBranch && state.Status.Final() && state.Files == (journal.FileCounts{}) && !state.Continues() && a.spec.Servers == nil:
 		// A schedule that finds nothing to do must not fill the disk.
 		err = a.checkout.Remove(ctx)
 	default:

@@ -23,12 +23,15 @@ import (
 	"github.com/agt/agt/resources"
 )
 
+// branchFolder begins the name of every run's branch.
+const branchFolder = "agt"
+
 // NewBranch returns a name for the branch of an agent's new run.
 func NewBranch(agent string) string {
 	id := make([]byte, 4)
 	rand.Read(id)
 	// A dot is the only character of an agent's name that git can refuse.
-	return fmt.Sprintf("agt/%s-%x", strings.ReplaceAll(agent, ".", "-"), id)
+	return fmt.Sprintf("%s/%s-%x", branchFolder, strings.ReplaceAll(agent, ".", "-"), id)
 }
 
 // Repository is the one that a project lies in.
@@ -39,10 +42,27 @@ type Repository struct {
 
 func (r Repository) dir() string { return filepath.Join(r.Project.DataDir(), "worktrees") }
 
-// Check fails if there is no commit that a branch could start from.
+// Check fails if the repository cannot give a run a new branch.
 func (r Repository) Check(ctx context.Context) error {
-	_, err := r.git(ctx)
-	return err
+	g, err := r.git(ctx)
+	if err != nil {
+		return err
+	}
+	return checkBranchFolder(ctx, g)
+}
+
+// checkBranchFolder fails if a branch has the folder's name, since git cannot have both.
+func checkBranchFolder(ctx context.Context, g *safegit.Git) error {
+	if !hasBranch(ctx, g, branchFolder) {
+		return nil
+	}
+	return resources.CodeConflict.Errorf("git cannot make a branch %s/… for the run while there is a branch %[1]s", branchFolder).
+		WithHint("rename that one: `git branch -m " + branchFolder + " NEW-NAME`")
+}
+
+func hasBranch(ctx context.Context, g *safegit.Git, branch string) bool {
+	_, err := g.Run(ctx, "rev-parse", "--verify", "--quiet", "refs/heads/"+branch)
+	return err == nil
 }
 
 func (r Repository) git(ctx context.Context) (*safegit.Git, error) {
@@ -84,6 +104,7 @@ func (r Repository) Checkout(branch string) *Checkout {
 }
 
 // readyFile exists once the checkout is whole. Without it, half a checkout would be committed as deletions.
+// It holds the commit at which agt last left the checkout, which tells a person's commits from agt's.
 func (c *Checkout) readyFile() string { return c.top + ".ready" }
 
 // Exists reports whether the checkout is there, and is still a linked work tree of the project's repository.
@@ -157,6 +178,9 @@ func (c *Checkout) take(ctx context.Context) (err error) {
 // takenFile exists while a process has the checkout, and so still does if that process was killed.
 func (c *Checkout) takenFile() string { return c.top + ".taken" }
 
+// LeftOpen reports whether a process has opened the checkout and not closed it. That process may have been killed.
+func (c *Checkout) LeftOpen() bool { return c.Exists() && exists(c.takenFile()) }
+
 // removeGitLocks removes what a git that was killed along with agt has left, and would stop every later git.
 // These locks are the checkout's and the branch's alone.
 func (c *Checkout) removeGitLocks() {
@@ -177,28 +201,49 @@ func (c *Checkout) release() {
 	}
 }
 
-func (c *Checkout) attach(ctx context.Context) (err error) {
-	_, missing := c.main.Run(ctx, "rev-parse", "--verify", "--quiet", c.ref())
-	if !c.Exists() {
-		c.New = missing != nil
-		if err := c.create(ctx); err != nil {
-			return err
-		}
+func (c *Checkout) attach(ctx context.Context) error {
+	if err := checkBranchFolder(ctx, c.main); err != nil {
+		return err
 	}
+	if c.Exists() {
+		return c.switchToBranch(ctx)
+	}
+	c.New = !hasBranch(ctx, c.main, c.branch)
+	if err := c.create(ctx); err != nil {
+		return err
+	}
+	err := c.switchToBranch(ctx)
+	if err != nil {
+		// Nothing has used the checkout, and there may be no run that prune would find it by.
+		_ = c.Remove(context.WithoutCancel(ctx))
+	}
+	return err
+}
+
+// switchToBranch takes uncommitted edits along, so the next commit has them.
+func (c *Checkout) switchToBranch(ctx context.Context) (err error) {
 	c.git, err = safegit.OpenWithFilters(ctx, c.top, c.repository.Environ)
 	if err != nil {
 		return err
 	}
+	if err := c.keepCommits(ctx); err != nil {
+		return err
+	}
 	args := []string{"switch", "--quiet", "--no-guess", c.branch}
-	if missing != nil {
+	if !hasBranch(ctx, c.main, c.branch) {
 		args = []string{"switch", "--quiet", "--no-track", "--create", c.branch}
 	}
 	if _, err := c.git.Run(ctx, args...); err != nil {
-		return resources.CodeConflict.Errorf("branch %s cannot be taken up: %v", c.branch, err).
-			WithHint("if you have it checked out, switch to another branch first")
+		return c.errNotTakenUp(err)
 	}
 	// A project that is one folder of its repository may have no file in the commit.
 	return os.MkdirAll(c.Root, 0o755)
+}
+
+// errNotTakenUp passes on git's refusal to use the branch.
+func (c *Checkout) errNotTakenUp(refusal error) error {
+	return resources.CodeConflict.Errorf("branch %s cannot be taken up: %v", c.branch, refusal).
+		WithHint("if you have it checked out, switch to another branch first; if git names edits in " + c.top + ", stash them there")
 }
 
 func (c *Checkout) ref() string { return "refs/heads/" + c.branch }
@@ -207,11 +252,15 @@ func (c *Checkout) create(ctx context.Context) error {
 	if err := c.checkLinked(); err != nil {
 		return err
 	}
-	start := c.ref()
+	from := c.ref()
 	if c.New {
-		start = "HEAD"
+		from = "HEAD"
 	}
-	err := c.inTurn(ctx, func() error {
+	start, err := c.main.Run(ctx, "rev-parse", "--verify", from)
+	if err != nil {
+		return err
+	}
+	err = c.inTurn(ctx, func() error {
 		if err := c.deleteFiles(); err != nil {
 			return err
 		}
@@ -222,7 +271,7 @@ func (c *Checkout) create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(c.readyFile(), nil, 0o600)
+	return os.WriteFile(c.readyFile(), []byte(start), 0o600)
 }
 
 // inTurn waits for other processes, since git fails on a work tree that another git has half made.
@@ -275,6 +324,9 @@ func (c *Checkout) isOnBranch(ctx context.Context) bool {
 // Close lets go of the branch and of the checkout.
 func (c *Checkout) Close(ctx context.Context) {
 	if c.isOnBranch(ctx) {
+		// Without this note, agt's own commits would pass for a person's once the branch is deleted or rewritten.
+		head, _ := c.git.Run(ctx, "rev-parse", "--verify", "HEAD")
+		_ = os.WriteFile(c.readyFile(), []byte(head), 0o600)
 		// If this fails, git will tell a person where the branch is checked out.
 		_, _ = c.git.Run(ctx, "update-ref", "--no-deref", "HEAD", "HEAD")
 	}
@@ -304,6 +356,7 @@ func (c *Checkout) Discard(ctx context.Context) error {
 
 // Retire commits what a killed run has left in the checkout, and deletes the
 // checkout. Unlike Open, it needs no branch: that may be merged and gone.
+// It fails, and deletes nothing, if a person's work would be lost.
 func (c *Checkout) Retire(ctx context.Context, message string) error {
 	if !exists(c.top) {
 		return nil
@@ -316,12 +369,7 @@ func (c *Checkout) Retire(ctx context.Context, message string) error {
 		return err
 	}
 	if c.Exists() {
-		var err error
-		c.git, err = safegit.OpenWithFilters(ctx, c.top, c.repository.Environ)
-		if err == nil && c.isOnBranch(ctx) {
-			err = c.Commit(ctx, message)
-		}
-		if err != nil {
+		if err := c.keepWork(ctx, message); err != nil {
 			return err
 		}
 	}
