@@ -148,7 +148,8 @@ func (f Filter) conditions() (where string, args []any) {
 			conditions = append(conditions, fmt.Sprintf(condition, len(args)))
 		}
 	}
-	add(f.Kind != "", `kind = ?%d`, string(f.Kind))
+	add(f.Kind != "" && f.Kind != KindQueued, `kind = ?%d`, string(f.Kind))
+	add(f.Kind == KindQueued, `kind IN ('queued', ?%d)`, queuedOnBranch)
 	add(f.Agent != "", `agent = ?%d`, f.Agent)
 	add(f.Schedule != "", `schedule = ?%d`, f.Schedule)
 	add(f.Status != "" && f.Status != Interrupted, `status = ?%d`, string(f.Status))

@@ -90,7 +90,7 @@ func insertRun(t tx, id string, created Event) (added bool, err error) {
 	req := created.Request
 	n, err := t.exec(`INSERT INTO runs VALUES (?1, ?2, ?3, NULLIF(?4, ''), ?5, ?6, '', `+inOrder("?7", "runs")+`, ?7, 0, 1, 0)
 		ON CONFLICT (key) DO NOTHING`,
-		id, string(req.Kind), req.Agent, req.Key, req.Schedule, string(created.Status), created.Time.UnixMicro())
+		id, req.indexedKind(), req.Agent, req.Key, req.Schedule, string(created.Status), created.Time.UnixMicro())
 	if n == 0 || err != nil {
 		return false, err
 	}

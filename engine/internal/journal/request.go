@@ -15,6 +15,10 @@ const (
 	KindDelegated Kind = "delegated"
 )
 
+// queuedOnBranch stands for KindQueued in the table of runs, for a run that has a branch. A worker of the
+// first release may outlive an upgrade. It must not find such a run, which it would run on the project's own files.
+const queuedOnBranch = "queued_on_branch"
+
 // Request is what a run was asked to do.
 type Request struct {
 	Kind  Kind   `json:"kind"`
@@ -35,6 +39,14 @@ type Request struct {
 	// MaxTurns and TimeoutSeconds, if set, take the place of the agent's.
 	MaxTurns       int `json:"max_turns,omitempty"`
 	TimeoutSeconds int `json:"timeout_seconds,omitempty"`
+}
+
+// indexedKind returns the run's kind as the table of runs has it.
+func (r Request) indexedKind() string {
+	if r.Kind == KindQueued && r.Branch != "" {
+		return queuedOnBranch
+	}
+	return string(r.Kind)
 }
 
 // Relation says what a run is to its parent.

@@ -51,7 +51,12 @@ type job struct {
 	Run string `json:"run"`
 }
 
-func (job) Kind() string { return "advance" }
+// Kind is one that the first release does not know. If a worker of that release is still running, it drops
+// the job, and takes only the runs that its own sweep finds. Those leave out the ones that have a branch.
+func (job) Kind() string { return "advance_run" }
+
+// KindAliases names the jobs that the first release has stored.
+func (job) KindAliases() []string { return []string{"advance"} }
 
 // Open opens the queue of a journal: in its schema if it is in PostgreSQL, and
 // otherwise in the SQLite file at path, which may be deleted while not in use.
