@@ -18,6 +18,7 @@ import (
 // names. The new run has that run's agent and, unless spec names one, its model.
 // It has none of its grants or budgets. If a run below that one has asked a
 // question, no run starts: the input answers it, and the tree goes on.
+// A run that takes over from a schedule's unfinished run is that schedule's run too.
 func (h *Host) Continue(ctx context.Context, id string, spec Spec) (*journal.Record, error) {
 	p, err := h.takeParent(ctx, id)
 	if err != nil {
@@ -25,6 +26,7 @@ func (h *Host) Continue(ctx context.Context, id string, spec Spec) (*journal.Rec
 	}
 	defer p.release()
 	if asker := askerBelow(&p.Record); asker != nil && !p.Status.Final() {
+		defer h.watchForTrouble(ctx, &p.Record)()
 		return h.answerBelow(ctx, p, asker.ID, spec)
 	}
 	if spec.Branch != "" && p.Branch == "" {
@@ -39,7 +41,15 @@ func (h *Host) Continue(ctx context.Context, id string, spec Spec) (*journal.Rec
 	if p.asks() {
 		spec.Relation = journal.RelationAnswer
 	}
-	return h.start(ctx, spec, p)
+	// After a run that has ended, the schedule may already have started another.
+	if !p.Status.Final() {
+		spec.Schedule = p.Schedule
+	}
+	record, err := h.start(ctx, spec, p)
+	if err == nil {
+		h.reportTrouble(ctx, record)
+	}
+	return record, err
 }
 
 // parent is a run that is about to be continued.

@@ -29,6 +29,7 @@ func (h *Host) Resolve(ctx context.Context, id, callID, outcome string) (*journa
 	if root.Status.Final() {
 		return nil, errEnded(root)
 	}
+	defer h.watchForTrouble(ctx, &root.Record)()
 	if err := j.LoadChildren(ctx, &root.Record); err != nil {
 		return nil, err
 	}
