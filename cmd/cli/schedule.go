@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"time"
 
 	"github.com/agt/agt/cmd/internal/render"
@@ -32,6 +33,9 @@ func (scheduleListCmd) Run(a *app, e *engine.Engine) error {
 			table.Row(p.Bold(s.Name), s.Agent, s.Cron, nextTime(p, s), last)
 		}
 		table.Flush()
+		if slices.ContainsFunc(schedules, func(s engine.ScheduleStatus) bool { return !s.Valid }) {
+			a.err.Hint("a worker that was running when a schedule became invalid may still run its last good version")
+		}
 	})
 }
 

@@ -43,6 +43,22 @@ func (c watchCmd) Run(a *app, e *engine.Engine) error {
 	return e.Watch(a.ctx, options, text.event)
 }
 
+// warnOfLastGoodVersions names the resources whose files are broken, and that go on as they were.
+func (a *app) warnOfLastGoodVersions(e *engine.Engine) {
+	snapshot := e.Snapshot()
+	for _, entry := range snapshot.Entries {
+		if !entry.Stale {
+			continue
+		}
+		effect := "stays in use"
+		schedule := snapshot.Schedules[entry.Name]
+		if entry.Kind == resources.KindSchedule && schedule != nil && schedule.Enabled {
+			effect = "goes on starting runs"
+		}
+		a.warn(entry.String() + " is invalid, so its last good version " + effect + " until you fix the file or stop this process")
+	}
+}
+
 // followFiles reloads the engine whenever resource files change, for a command that keeps running.
 // It returns once the watch is in place. If changed is not nil, it is called after each event of the watch.
 // The caller must call stop, even after an error.
@@ -60,6 +76,7 @@ func followFiles(a *app, e *engine.Engine, noSync bool, changed func()) (stop fu
 			if event.Event == "invalid" {
 				isMild := func(d resources.Diagnostic) bool { return d.Severity != resources.SeverityError }
 				a.err.Diagnostics(slices.DeleteFunc(event.Diagnostics, isMild))
+				a.warnOfLastGoodVersions(e)
 			}
 			if changed != nil {
 				changed()
