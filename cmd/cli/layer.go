@@ -68,6 +68,8 @@ func printLayerOutcome(a *app, change *engine.LayerChange) {
 		p.Line("Deleted layer %s. `agt restore layer/%s --from trash` brings it back.", name, change.Name)
 	case change.Previous == "":
 		p.Line("Added layer %s, at %s.", name, commit)
+	case change.Previous == change.Commit:
+		p.Line("Copied layer %s again. It stays at %s.", name, commit)
 	default:
 		p.Line("Updated layer %s from %s to %s.", name, render.Short(change.Previous), commit)
 	}

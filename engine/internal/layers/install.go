@@ -64,7 +64,7 @@ func (h Host) install(ctx context.Context, name string, source Source, options O
 		return nil, problems
 	}
 
-	p := h.newPlan(name, files)
+	p := h.newPlan(name, files, lock.Executable)
 	p.lockWas = lockWas // from before the fetch, so that carryOut notices a change during it
 	change := p.describe(os.DirFS(alone))
 	change.Source = sourceOf(lock)

@@ -223,7 +223,7 @@ func (h Host) Delete(ctx context.Context, name string, options Options) (*Change
 	if _, err := find(h.Reload(), name); err != nil {
 		return nil, err
 	}
-	p := h.newPlan(name, nil)
+	p := h.newPlan(name, nil, nil)
 	change := p.describe(noFiles{})
 	if lock := p.before.Layers[name]; lock != nil {
 		change.Source = sourceOf(lock)

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -40,8 +42,14 @@ func (h Host) lockText(name string) []byte {
 	return text
 }
 
-func (h Host) newPlan(name string, files []layering.Change) *plan {
+// newPlan compares a layer's files with the disk. executable names the programs among them, as a lock does.
+func (h Host) newPlan(name string, files []layering.Change, executable []string) *plan {
 	project := h.Repo.Project
+	lostMode := map[string]bool{}
+	for _, program := range executable {
+		file := project.File(resources.SharedLayer(name), program)
+		lostMode[file] = !isExecutable(project.Abs(file))
+	}
 	p := &plan{name: name, files: files, lockWas: h.lockText(name), before: project.Load(h.staticCatalog())}
 	record := func(kind string, c layering.Change) {
 		p.changes = append(p.changes, c)
@@ -53,7 +61,7 @@ func (h Host) newPlan(name string, files []layering.Change) *plan {
 		old, err := project.Read(f.File)
 		if err != nil {
 			record(history.Added, f)
-		} else if resources.ContentHash(old) != resources.ContentHash(f.Data) {
+		} else if resources.ContentHash(old) != resources.ContentHash(f.Data) || lostMode[f.File] {
 			record(history.Modified, f)
 		}
 	}
@@ -66,6 +74,12 @@ func (h Host) newPlan(name string, files []layering.Change) *plan {
 	}
 	slices.SortFunc(p.described, func(a, b FileChange) int { return cmp.Compare(a.File, b.File) })
 	return p
+}
+
+// isExecutable reports whether a file's owner may run it. Windows has no such permission.
+func isExecutable(file string) bool {
+	info, err := os.Stat(file)
+	return runtime.GOOS == "windows" || err == nil && info.Mode()&0o100 != 0
 }
 
 // describe works out a plan's effect. planned is a file system that holds the layer as it will be, at its path in the project.
@@ -83,7 +97,7 @@ func (p *plan) describe(planned fs.FS) *Change {
 	}
 	entry, exists := p.before.Entry(resources.ID{Kind: resources.KindLayer, Name: p.name})
 	if exists && !entry.Valid {
-		change.Notes = append(change.Notes, "the layer was edited by hand: `agt restore "+entry.String()+" --from trash` brings that version back")
+		change.Notes = append(change.Notes, p.damageNotes(entry)...)
 	}
 
 	// As in `agt diff --authority`, compare only what the project shares, without the user's global and local files.
@@ -104,6 +118,31 @@ func (p *plan) describe(planned fs.FS) *Change {
 		}
 	}
 	return change
+}
+
+// damageNotes says why a layer on disk is not valid. A missing file is no sign of an edit: a clone lacks what git ignores.
+func (p *plan) damageNotes(layer layering.Entry) (notes []string) {
+	project := p.before.Project
+	var missing []string
+	edited := false
+	for _, problem := range errorsOf(p.before) {
+		if problem.Resource != layer.ID {
+			continue
+		}
+		_, err := os.Lstat(project.Abs(problem.File))
+		if errors.Is(err, fs.ErrNotExist) {
+			missing = append(missing, problem.File)
+		} else {
+			edited = true
+		}
+	}
+	if len(missing) > 0 {
+		notes = append(notes, "the layer lacked "+some(missing))
+	}
+	if edited {
+		notes = append(notes, "the layer was edited by hand: `agt restore "+layer.String()+" --from trash` brings that version back")
+	}
+	return notes
 }
 
 func errorsOf(snapshot *layering.Snapshot) resources.Diagnostics {
