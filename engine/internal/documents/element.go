@@ -46,6 +46,13 @@ func parseElement(decoder *xml.Decoder, start xml.StartElement, depth int) (*ele
 	}
 }
 
+func (e *element) kind() string {
+	if e == nil {
+		return ""
+	}
+	return e.name
+}
+
 func (e *element) content() string {
 	if e == nil {
 		return ""
@@ -115,5 +122,8 @@ func (e *element) number(name string, fallback int) int {
 	}
 	return n
 }
+
+// isOn reads a property such as <strike/>, which holds if it is present and does not say otherwise.
+func isOn(property *element) bool { return property != nil && !isFalse(property.attr("val")) }
 
 func isFalse(value string) bool { return value == "0" || value == "false" || value == "off" }

@@ -43,9 +43,21 @@ func FuzzSlides(f *testing.F) { fuzzParts(f, "a.pptx", sampleSlides()) }
 
 func FuzzWorkbook(f *testing.F) { fuzzParts(f, "a.xlsx", sampleWorkbook()) }
 
+func FuzzEquation(f *testing.F) {
+	for _, e := range equations() {
+		f.Add(e.officeMath())
+		f.Add("<math>" + e.mathML + "</math>")
+	}
+	f.Fuzz(func(t *testing.T, markup string) {
+		checkExtraction(t, "a.docx", zipOf(t, wordParts("<p>"+markup+"</p>")))
+		checkExtraction(t, "a.html", []byte(markup))
+	})
+}
+
 func FuzzNumberFormat(f *testing.F) {
 	f.Add(`#,##0.00\ [$€-407];[Red]"minus" 0`, 4.5)
 	f.Add("[h]:mm:ss", 1.5)
+	f.Add(`(000) ###-0000 "x"`, 12.0)
 	f.Fuzz(func(t *testing.T, code string, number float64) {
 		if parseNumberFormat(code).show(number, false) == "" {
 			t.Error("the number is not shown")
@@ -56,6 +68,7 @@ func FuzzNumberFormat(f *testing.F) {
 func FuzzHTML(f *testing.F) {
 	f.Add(`<title>A</title><h2>B</h2><ol start="3"><li><p>C<ul><li>D<br><img alt="E"></ul></ol><pre>F</pre>`)
 	f.Add(`<meta charset="latin1"><table><caption>A</caption><tr><th rowspan="2">B<th colspan="2">C<tr><td>D<td><p>E</table>`)
+	f.Add(`<s>A<sup>1</sup></s><select><option>B</select><svg><switch><text><tspan x="1">C</tspan></text></switch></svg>`)
 	f.Fuzz(func(t *testing.T, page string) { checkExtraction(t, "a.html", []byte(page)) })
 }
 

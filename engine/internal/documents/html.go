@@ -89,6 +89,20 @@ func attribute(n *html.Node, name string) (value string, present bool) {
 	return "", false
 }
 
+func attributeOr(n *html.Node, name, fallback string) string {
+	value, present := attribute(n, name)
+	if !present {
+		return fallback
+	}
+	return value
+}
+
+// styleOf returns a node's own style, in lower case and without spaces.
+func styleOf(n *html.Node) string {
+	style, _ := attribute(n, "style")
+	return strings.ToLower(strings.ReplaceAll(style, " ", ""))
+}
+
 func numberAttribute(n *html.Node, name string, fallback int) int {
 	value, _ := attribute(n, name)
 	number, err := strconv.Atoi(value)
@@ -102,18 +116,43 @@ func numberAttribute(n *html.Node, name string, fallback int) int {
 func isUnseen(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Script, atom.Style, atom.Template, atom.Noscript, atom.Iframe, atom.Noembed, atom.Noframes,
-		atom.Svg, atom.Select, atom.Datalist, atom.Annotation, atom.Rp, atom.Rt, atom.Del, atom.Nav:
+		atom.Datalist, atom.Annotation, atom.AnnotationXml, atom.Rp, atom.Rt, atom.Del, atom.Nav:
 		return true
 	}
 	hidden, isHidden := attribute(n, "hidden")
-	style, _ := attribute(n, "style")
-	style = strings.ToLower(strings.ReplaceAll(style, " ", ""))
+	style := styleOf(n)
 	class, _ := attribute(n, "class")
 	hiddenByAttribute := isHidden && hidden != "until-found"
 	hiddenByStyle := strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden")
 	// Sphinx and MkDocs put a "¶" beside each heading, and show it only under the mouse pointer.
 	isHeadingLink := class == "headerlink"
-	return hiddenByAttribute || hiddenByStyle || isHeadingLink
+	// KaTeX writes a formula as MathML, and then again as characters that only its style sheet puts in order.
+	isRepeatedFormula := class == "katex-html" && n.PrevSibling != nil
+	return hiddenByAttribute || hiddenByStyle || isHeadingLink || isRepeatedFormula || isUndrawn(n)
+}
+
+// isUndrawn reports whether a node is a part of an SVG drawing that is not shown.
+func isUndrawn(n *html.Node) bool {
+	if n.Namespace != "svg" {
+		return false
+	}
+	switch n.Data {
+	case "title", "desc", "metadata", "defs", "symbol":
+		return true
+	}
+	// Diagram editors follow each label of HTML with a copy, for programs that cannot draw HTML.
+	if n.Parent.Data == "switch" && n.Data == "text" && followsHTML(n) {
+		return true
+	}
+	return attributeOr(n, "display", "") == "none"
+}
+
+func followsHTML(n *html.Node) bool {
+	earlier := n.PrevSibling
+	for earlier != nil && earlier.Type != html.ElementNode {
+		earlier = earlier.PrevSibling
+	}
+	return earlier != nil && earlier.Data == "foreignObject"
 }
 
 func isBlock(n *html.Node) bool {
@@ -124,43 +163,5 @@ func isBlock(n *html.Node) bool {
 		atom.Main, atom.Ol, atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table, atom.Td, atom.Th, atom.Tr, atom.Ul:
 		return true
 	}
-	return false
-}
-
-// textOf returns the visible text within a node, with its white space as in the file.
-func textOf(n *html.Node) string {
-	var out strings.Builder
-	var write func(parent *html.Node)
-	write = func(parent *html.Node) {
-		for n := range parent.ChildNodes() {
-			switch {
-			case n.Type == html.TextNode:
-				out.WriteString(n.Data)
-			case isUnseen(n):
-			case n.DataAtom == atom.Br:
-				out.WriteByte('\n')
-			case n.DataAtom == atom.Img:
-				out.WriteString(imageOf(n))
-			case isBlock(n):
-				endLine(&out)
-				write(n)
-				endLine(&out)
-			default:
-				write(n)
-			}
-		}
-	}
-	write(n)
-	return out.String()
-}
-
-func endLine(out *strings.Builder) {
-	if !strings.HasSuffix(out.String(), "\n") {
-		out.WriteByte('\n')
-	}
-}
-
-func imageOf(n *html.Node) string {
-	description, _ := attribute(n, "alt")
-	return image(description)
+	return n.Namespace == "svg" && (n.Data == "text" || n.Data == "foreignObject")
 }

@@ -105,3 +105,19 @@ func TestALongOutputKeepsItsEnds(t *testing.T) {
 		t.Errorf("%d bytes: %.200q", len(text), text)
 	}
 }
+
+func TestHTMLWithinALine(t *testing.T) {
+	for page, want := range map[string]string{
+		"2<sup>2<sup>n</sup></sup>":                                     "2^(2^n)",
+		`10<span style="vertical-align: super">6</span>`:                "10^6",
+		"<strike><p>10<sup>6</sup></p><h2>Old</h2></strike>New":         "~~10^6~~\n\n## ~~Old~~\n\nNew",
+		`<table><tr style="text-decoration: line-through"><td>1<td>2`:   "| ~~1~~ | ~~2~~ |\n| --- | --- |",
+		`<i><math><mn>1</mn></math><span class="katex-html">1</span>`:   "1",
+		"Size<select><option>1<optgroup><option>2<option hidden>3":      "Size [options: 1; 2]",
+		"<svg><title>Icon</title><text>10</text><text>20</text></svg>":  "10\n\n20",
+		`<svg><text><tspan x="0">1</tspan><tspan x="0">2</tspan></svg>`: "1 2",
+		"<svg><switch><foreignObject>A</foreignObject> <text>A</text>":  "A",
+	} {
+		wantText(t, "a.html", []byte(page), want+"\n")
+	}
+}

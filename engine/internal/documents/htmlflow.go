@@ -13,7 +13,7 @@ type flow struct {
 	out *markdown
 	// lines holds the finished lines of the paragraph that is being gathered, and line the rest.
 	lines []string
-	line  strings.Builder
+	line  inline
 	// depth counts the lists around the paragraph. label is the current list item's bullet or number, until it has been written.
 	depth int
 	label string
@@ -32,29 +32,28 @@ func (f *flow) children(parent *html.Node) {
 }
 
 func (f *flow) node(n *html.Node) {
+	wasStruck := f.line.struck
+	f.line.struck = wasStruck || isStruck(n)
 	switch {
-	case n.Type == html.TextNode:
-		f.line.WriteString(n.Data)
 	case isUnseen(n):
 	case n.DataAtom == atom.Br:
 		f.endLine()
-	case n.DataAtom == atom.Img:
-		f.line.WriteString(imageOf(n))
 	case isBlock(n):
 		f.endParagraph()
 		f.block(n)
 		f.endParagraph()
-	default:
+	case !writeInline(&f.line, n):
 		f.children(n)
 	}
+	f.line.struck = wasStruck
 }
 
 func (f *flow) block(n *html.Node) {
 	switch n.DataAtom {
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		f.out.heading(int(n.Data[1]-'0'), textOf(n))
+		f.out.heading(int(n.Data[1]-'0'), textWithin(n, f.line.struck))
 	case atom.Pre:
-		f.out.code("", textOf(n))
+		f.out.code("", textWithin(n, f.line.struck))
 	case atom.Ul, atom.Ol:
 		f.list(n)
 	case atom.Table:
@@ -95,12 +94,13 @@ func (f *flow) table(table *html.Node) {
 		if isUnseen(group) {
 			continue
 		}
+		struck := f.line.struck || isStruck(group)
 		if group.DataAtom == atom.Caption {
-			f.out.paragraph(oneLine(textOf(group)))
+			f.out.paragraph(oneLine(textWithin(group, struck)))
 		}
 		for row := range group.ChildNodes() {
 			if row.DataAtom == atom.Tr && !isUnseen(row) {
-				grid.add(row)
+				grid.add(row, struck || isStruck(row))
 			}
 		}
 	}
@@ -114,7 +114,7 @@ type grid struct {
 	freeAt map[int]int
 }
 
-func (g *grid) add(row *html.Node) {
+func (g *grid) add(row *html.Node, struck bool) {
 	if g.freeAt == nil {
 		g.freeAt = map[int]int{}
 	}
@@ -128,7 +128,7 @@ func (g *grid) add(row *html.Node) {
 			cells = append(cells, "")
 		}
 		first := len(cells)
-		cells = append(cells, textOf(n))
+		cells = append(cells, textWithin(n, struck || isStruck(n)))
 		cells = append(cells, blanks(numberAttribute(n, "colspan", 1)-1)...)
 		for column := first; column < len(cells); column++ {
 			g.freeAt[column] = len(g.rows) + numberAttribute(n, "rowspan", 1)
@@ -141,7 +141,7 @@ func (f *flow) endLine() {
 	if line := oneLine(f.line.String()); line != "" {
 		f.lines = append(f.lines, line)
 	}
-	f.line.Reset()
+	f.line.spans = nil
 }
 
 func (f *flow) endParagraph() {

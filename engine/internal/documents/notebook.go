@@ -155,3 +155,9 @@ func shorten(text string) string {
 	gap := fmt.Sprintf("\n[%d bytes left out]\n", len(text)-len(start)-len(end))
 	return strings.ToValidUTF8(start+gap+end, "")
 }
+
+func endLine(out *strings.Builder) {
+	if !strings.HasSuffix(out.String(), "\n") {
+		out.WriteByte('\n')
+	}
+}

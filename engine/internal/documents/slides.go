@@ -188,23 +188,3 @@ func (s *slide) notes() error {
 	}
 	return err
 }
-
-// drawnText returns all the text within an element, with a line for each paragraph.
-func drawnText(parent *element) string {
-	var out strings.Builder
-	for _, e := range parent.kids() {
-		switch e.name {
-		case "t":
-			out.WriteString(e.text)
-		case "br":
-			out.WriteByte('\n')
-		case "p":
-			out.WriteString(drawnText(e) + "\n")
-		case "AlternateContent":
-			out.WriteString(drawnText(alternative(e)))
-		default:
-			out.WriteString(drawnText(e))
-		}
-	}
-	return out.String()
-}

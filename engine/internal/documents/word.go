@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 )
@@ -135,85 +134,65 @@ func blanks(count int) []string {
 
 // text returns all the text within an element, with each inner paragraph on a line of its own.
 func (w *wordReader) text(e *element) string {
-	var out strings.Builder
-	w.writeChildren(&out, e)
+	var out inline
+	w.writeChildren(&out, e, look{})
 	return out.String()
 }
 
-func (w *wordReader) writeChildren(out *strings.Builder, parent *element) {
+// writeChildren adds what is within an element. Its text has the look l, unless it sets another.
+func (w *wordReader) writeChildren(out *inline, parent *element, l look) {
+	switch parent.kind() {
+	case "p":
+		l = w.styled(look{}, parent.child("pPr", "pStyle"))
+	case "r":
+		l = w.runLook(l, parent)
+	}
 	for _, e := range parent.kids() {
 		switch e.name {
 		case "del", "moveFrom", "pPr", "rPr", "sdtPr", "rt":
 			// Leave out deleted text, properties and phonetic readings.
 		case "t":
-			out.WriteString(e.text)
+			out.addAs(l, e.text)
 		case "tab", "ptab":
-			out.WriteByte('\t')
+			out.add("\t")
 		case "br", "cr":
-			out.WriteByte('\n')
+			out.add("\n")
 		case "noBreakHyphen":
-			out.WriteByte('-')
+			out.addAs(l, "-")
 		case "docPr":
-			out.WriteString(image(e.attr("descr")))
+			out.add(image(e.attr("descr")))
 		case "footnoteReference", "endnoteReference":
 			w.cited = append(w.cited, noteID{strings.TrimSuffix(e.name, "Reference"), e.attr("id")})
-			fmt.Fprintf(out, "[^%d]", len(w.cited))
+			out.addAs(look{struck: l.struck}, fmt.Sprintf("[^%d]", len(w.cited)))
+			if !isFalse(cmp.Or(e.attr("customMarkFollows"), "0")) {
+				// The rest of the run is the author's own mark for the same note.
+				return
+			}
+		case "oMath", "oMathPara":
+			officeMath{run: w.writeMathRun}.write(out, e)
 		case "AlternateContent":
-			w.writeChildren(out, alternative(e))
+			w.writeChildren(out, alternative(e), l)
 		case "txbxContent":
-			out.WriteByte('\n')
-			w.writeChildren(out, e)
+			out.add("\n")
+			w.writeChildren(out, e, l)
 		case "p":
 			if _, label := w.listLabel(e); label != "" {
-				out.WriteString(label + " ")
+				out.add(label + " ")
 			}
-			w.writeChildren(out, e)
-			out.WriteByte('\n')
+			w.writeChildren(out, e, l)
+			out.add("\n")
 		default:
-			hidden := e.child("rPr", "vanish")
-			if hidden == nil || isFalse(hidden.attr("val")) {
-				w.writeChildren(out, e)
+			if !isOn(e.child("rPr", "vanish")) {
+				w.writeChildren(out, e, l)
 			}
 		}
 	}
 }
 
-// lineage returns the places where a paragraph's properties may be set, the most specific first:
-// the paragraph, its style, and the styles that this one is based on.
-func (w *wordReader) lineage(paragraph *element) []*element {
-	chain := []*element{paragraph}
-	style := w.styles[paragraph.child("pPr", "pStyle").attr("val")]
-	for style != nil && !slices.Contains(chain, style) {
-		chain = append(chain, style)
-		style = w.styles[style.child("basedOn").attr("val")]
+func (w *wordReader) writeMathRun(out *inline, run *element) {
+	if !isOn(run.child("rPr", "vanish")) {
+		w.writeChildren(out, run, look{})
 	}
-	return chain
-}
-
-// headingLevel is 0 for a paragraph that is not a heading.
-func (w *wordReader) headingLevel(paragraph *element) int {
-	const bodyText = 9
-	for i, e := range w.lineage(paragraph) {
-		if outline := e.child("pPr", "outlineLvl"); outline != nil {
-			level := outline.number("val", bodyText)
-			if level < 0 || level >= bodyText {
-				return 0
-			}
-			return level + 1
-		}
-		// A built-in style has its English name in every language. If the file does not define the style, use its id.
-		name := strings.ToLower(cmp.Or(e.child("name").attr("val"), e.child("pPr", "pStyle").attr("val")))
-		if name == "title" && i <= 1 {
-			return 1
-		}
-		if digits, ok := strings.CutPrefix(name, "heading"); ok {
-			level, err := strconv.Atoi(strings.TrimSpace(digits))
-			if err == nil && level > 0 {
-				return level
-			}
-		}
-	}
-	return 0
 }
 
 // listLabel returns a paragraph's depth and label in its list, and advances the list's count, so it

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -15,9 +14,9 @@ import (
 type workbook struct {
 	out     *markdown
 	archive *archive
-	// shared holds the texts that cells refer to by number, and formats each style's number format.
-	shared  []string
-	formats []numberFormat
+	// shared holds the texts that cells refer to by number, and styles their formatting.
+	shared [][]textRun
+	styles []cellStyle
 	// from1904 says that dates count from 1904, as in early versions of Excel for the Mac.
 	from1904 bool
 	// escape matches how Excel writes a character that XML cannot hold.
@@ -45,6 +44,9 @@ func readWorkbook(out *markdown, a *archive, main string) error {
 			if err := w.sheet(part); err != nil {
 				return err
 			}
+			if err := w.textBoxes(part); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -59,9 +61,14 @@ func (w *workbook) load(links links) error {
 	for _, e := range styles.child("numFmts").kids() {
 		custom[e.number("numFmtId", 0)] = e.attr("formatCode")
 	}
+	fonts := map[int]look{}
+	for i, e := range styles.child("fonts").kids() {
+		fonts[i] = look{}.withFont(e)
+	}
 	for _, e := range styles.child("cellXfs").kids() {
 		id := e.number("numFmtId", 0)
-		w.formats = append(w.formats, parseNumberFormat(cmp.Or(custom[id], builtInFormat(id))))
+		format := parseNumberFormat(cmp.Or(custom[id], builtInFormat(id)))
+		w.styles = append(w.styles, cellStyle{format, fonts[e.number("fontId", 0)]})
 	}
 	part := links.ofType("sharedStrings")
 	if !w.archive.has(part) {
@@ -116,6 +123,30 @@ func (w *workbook) sheet(part string) error {
 	return w.out.err
 }
 
+// textBoxes adds the text of the boxes and other shapes that are drawn over a sheet.
+func (w *workbook) textBoxes(sheet string) error {
+	links, err := w.archive.links(sheet)
+	if err != nil {
+		return err
+	}
+	drawing, err := w.archive.root(links.ofType("drawing"), "wsDr")
+	w.shapes(drawing)
+	return err
+}
+
+func (w *workbook) shapes(parent *element) {
+	for _, e := range parent.kids() {
+		switch e.name {
+		case "txBody":
+			w.out.paragraph(drawnText(e))
+		case "AlternateContent":
+			w.shapes(alternative(e))
+		default:
+			w.shapes(e)
+		}
+	}
+}
+
 // row returns the cells that have a value.
 func (w *workbook) row(row *element) []cell {
 	var cells []cell
@@ -137,59 +168,4 @@ func columnOf(reference string) int {
 		column = column*26 + int(letter-'A') + 1
 	}
 	return column
-}
-
-// value returns a cell's text. The attribute "t" gives the cell's type: "s" is a shared
-// string, "str" a formula's text, "b" a boolean, and "n" or none a number.
-func (w *workbook) value(c *element) string {
-	value := c.child("v").content()
-	switch kind := c.attr("t"); {
-	case kind == "inlineStr":
-		return w.richText(c.child("is"))
-	case value == "" && kind != "str" && c.child("f").content() != "":
-		// A program wrote the formula, and no spreadsheet has worked it out yet.
-		return "=" + c.child("f").content()
-	case value == "":
-		return ""
-	case kind == "s":
-		i, err := strconv.Atoi(strings.TrimSpace(value))
-		if err != nil || i < 0 || i >= len(w.shared) {
-			return ""
-		}
-		return w.shared[i]
-	case kind == "b":
-		return strings.ToUpper(strconv.FormatBool(!isFalse(value)))
-	case kind != "" && kind != "n":
-		return w.unescape(value)
-	}
-	number, err := strconv.ParseFloat(value, 64)
-	if err != nil {
-		return value
-	}
-	var format numberFormat
-	style := c.number("s", 0)
-	if style >= 0 && style < len(w.formats) {
-		format = w.formats[style]
-	}
-	return format.show(number, w.from1904)
-}
-
-// richText joins the runs of a text, and leaves out their phonetic readings.
-func (w *workbook) richText(e *element) string {
-	var out strings.Builder
-	out.WriteString(e.child("t").content())
-	for _, run := range e.all("r") {
-		out.WriteString(run.child("t").content())
-	}
-	return w.unescape(out.String())
-}
-
-func (w *workbook) unescape(text string) string {
-	if !strings.Contains(text, "_x") {
-		return text
-	}
-	return w.escape.ReplaceAllStringFunc(text, func(escape string) string {
-		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
-		return string(rune(code))
-	})
 }
