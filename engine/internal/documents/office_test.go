@@ -160,6 +160,23 @@ func TestWorkbook(t *testing.T) {
 `)
 }
 
+func TestTextBoxesOnASheet(t *testing.T) {
+	box := "<sp><txBody><p><r><t>Ask first</t></r></p></txBody></sp>"
+	content := workbookParts("", "")
+	content["xl/_rels/b.xml.rels"] = linksTo("drawing d.xml")
+	content["xl/d.xml"] = "<wsDr><twoCellAnchor><grpSp>" + box + "</grpSp></twoCellAnchor>" +
+		"<AlternateContent><Choice>" + box + "</Choice><Fallback>" + box + "</Fallback></AlternateContent></wsDr>"
+	wantText(t, "a.xlsx", zipOf(t, content), "[sheet Blank]\n\n[sheet Q1 plan]\nAsk first\n\nAsk first\n")
+}
+
+func TestACellsFontHoldsForRunsWithoutTheirOwn(t *testing.T) {
+	content := workbookParts("<si><r><t>100</t></r><r><rPr/><t>80</t></r></si>",
+		`<row><c s="1" t="s"><v>0</v></c><c s="1"><v>5</v></c></row>`)
+	content["xl/styles.xml"] = `<styleSheet><fonts><font/><font><strike/></font></fonts>
+<cellXfs><xf/><xf fontId="1"/></cellXfs></styleSheet>`
+	wantText(t, "a.xlsx", zipOf(t, content), "[sheet Blank]\n\n[sheet Q1 plan]\n| ~~100~~80 | ~~5~~ |\n| --- | --- |\n")
+}
+
 func TestNumberFormats(t *testing.T) {
 	for _, c := range []struct {
 		code   string
@@ -168,7 +185,26 @@ func TestNumberFormats(t *testing.T) {
 	}{
 		{"General", 0.30000000000000004, "0.3"},
 		{"#,##0.00;[Red]-#,##0.00", 1234.567, "1234.567"},
-		{`0.0 "days"`, 3, "3.0"},
+		{`0.0 "days"`, 3, "3.0 days"},
+		{`0 "kg"`, -12, "-12 kg"},
+		{`0" %"`, 12, "12 %"},
+		{`General\ \k\g`, 1.5, "1.5 kg"},
+		{`"No. "000`, 7, "No. 007"},
+		{`0 "in";0 "out"`, -5, "-5 out"},
+		{`_("$"* #,##0.00_);_("$"* \(#,##0.00\)`, -4.5, "-$4.50"},
+		{`#,##0\ _€`, 4, "4"},
+		{`$0.0,,"M"`, 2500000, "$2500000.0"},
+		{`[>999]0" large";0" small"`, 5, "5"},
+		{`"yes";;"no"`, 0, "0"},
+		{"000-00-0000", 12345678, "012-34-5678"},
+		{"000-00-0000", 1.5, "1.5"},
+		{"(###) ###-####", 15551234567, "(1555) 123-4567"},
+		{"# ##0", 1234, "1234"},
+		{"# ?/?", 0.5, "0.5"},
+		{"0.00E+00", 1500, "1500.00"},
+		{"0", 1234567890123456, "1234567890123456"},
+		{"mm:ss.000", 0.00012, "00:00:10.368"},
+		{builtInFormat(47), 0.00012, "00:00:10.368"},
 		{"0.0%", 0.07, "7.0%"},
 		{"00000", 501, "00501"},
 		{`"$"#,##0.00`, -4.5, "-$4.50"},
