@@ -80,19 +80,27 @@ func (r *pdfReader) read(out *markdown, data []byte) error {
 }
 
 func readPages(out *markdown, library pdfium.Pdfium, document references.FPDF_DOCUMENT, count int) error {
-	scanned, broken := 0, 0
-	for i := 0; i < count && out.err == nil; i++ {
-		out.part("page", strconv.Itoa(i+1))
+	// All pages are read first, because any of them may show how a word is spelled that another breaks in two.
+	var pages []string
+	scanned, broken, size := 0, 0, 0
+	for i := range count {
 		page := requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: i}}
 		text, err := pageText(library, page)
 		switch {
 		case err != nil:
 			broken++
-		case strings.TrimSpace(text) != "":
-			out.paragraph(text)
-		case !isBlank(library, page):
+		case strings.TrimSpace(clean(text)) == "" && !isBlank(library, page):
 			scanned++
 		}
+		pages = append(pages, text)
+		size += len(text)
+		if size > maxTextBytes {
+			return tooLarge("its text is", maxTextBytes)
+		}
+	}
+	for i, text := range mendWords(pages) {
+		out.part("page", strconv.Itoa(i+1))
+		out.paragraph(text)
 	}
 	switch {
 	case !out.hasText && broken > 0:
@@ -122,7 +130,7 @@ func pageText(library pdfium.Pdfium, page requests.Page) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return clean(found.Text), nil
+	return found.Text, nil
 }
 
 func isBlank(library pdfium.Pdfium, page requests.Page) bool {
