@@ -62,6 +62,14 @@ func TestRaisedLoweredAndStruckText(t *testing.T) {
 	}
 }
 
+func TestTheSymbolFont(t *testing.T) {
+	const word = `<p><r><t>5 </t></r><r><sym font="Symbol" char="F06D"/></r><r><t>g </t><sym font="Symbol" char="F0A3"/></r>
+<r><rPr><rFonts ascii="Symbol"/></rPr><t> 6 m</t></r><r><t>m </t><sym font="Wingdings" char="F06D"/><sym font="Symbol" char="F0F2"/></r></p>`
+	wantText(t, "a.docx", zipOf(t, wordParts(word)), "5 μg ≤ 6 μm [symbol]∫\n")
+	const slide = `<r><rPr><sym typeface="Symbol"/></rPr><t>5 &#xF06D;m </t></r><r><rPr><latin typeface="Symbol"/></rPr><t>W</t></r>`
+	wantText(t, "a.pptx", slideOf(t, slide), "[slide 1]\n5 μm Ω\n")
+}
+
 func TestWordStylesAndNoteMarks(t *testing.T) {
 	content := wordParts(`<p><r><t>m</t></r><r><rPr><rStyle val="Mark"/></rPr><t>2</t></r>
 <r><rPr><rStyle val="Mark"/></rPr><footnoteReference id="1"/></r>

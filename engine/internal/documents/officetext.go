@@ -32,7 +32,8 @@ func writeDrawn(out *inline, parent *element) {
 	for _, e := range parent.kids() {
 		switch e.name {
 		case "t":
-			out.addAs(l, e.text)
+			text := inFont(parent.child("rPr", "latin").attr("typeface"), e.text)
+			out.addAs(l, privateInFont(parent.child("rPr", "sym").attr("typeface"), text))
 		case "br":
 			out.add("\n")
 		case "p":

@@ -152,7 +152,9 @@ func (w *wordReader) writeChildren(out *inline, parent *element, l look) {
 		case "del", "moveFrom", "pPr", "rPr", "sdtPr", "rt":
 			// Leave out deleted text, properties and phonetic readings.
 		case "t":
-			out.addAs(l, e.text)
+			out.addAs(l, inFont(parent.child("rPr", "rFonts").attr("ascii"), e.text))
+		case "sym":
+			out.addAs(l, insertedSymbol(e))
 		case "tab", "ptab":
 			out.add("\t")
 		case "br", "cr":
