@@ -31,7 +31,7 @@ type attempt struct {
 	limits resources.Execution
 	// changed names what is different from the run that a new run continues.
 	changed []string
-	// checkout is nil unless the run has a branch. allOnBranch says that it holds nothing that the branch lacks.
+	// checkout is nil unless the run has a branch. allOnBranch says that the branch has all that is worth keeping of it.
 	checkout    *worktree.Checkout
 	allOnBranch bool
 }

@@ -46,7 +46,7 @@ func (h *Host) commit(ctx context.Context, checkout *worktree.Checkout, message 
 }
 
 // commitAtStop commits the work of a run that has stopped, and warns of what stays off
-// the branch. It reports whether the branch now has all that is in the checkout, which may be nil.
+// the branch. It reports whether the branch now has all that is worth keeping of the checkout, which may be nil.
 func (h *Host) commitAtStop(ctx context.Context, checkout *worktree.Checkout, state *journal.State) bool {
 	if checkout == nil {
 		return false
@@ -54,6 +54,9 @@ func (h *Host) commitAtStop(ctx context.Context, checkout *worktree.Checkout, st
 	if err := h.commit(ctx, checkout, commitMessage(state)); err != nil {
 		h.Warn(err.Error())
 		return false
+	}
+	if state.Schedule != "" {
+		return true // Keeping each run's caches and build output would fill the disk.
 	}
 	ignored, err := checkout.Ignored(context.WithoutCancel(ctx))
 	if len(ignored) > 0 {
