@@ -85,6 +85,16 @@ func newBrowser(t *testing.T) browser {
 	return b
 }
 
+// newTab opens another tab, with the same cookies and localStorage, and returns a function that closes it.
+func (b browser) newTab() (tab browser, closeTab func()) {
+	b.t.Helper()
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	b.t.Cleanup(closeTab)
+	tab = browser{b.t, ctx}
+	tab.do(chromedp.EmulateViewport(1280, 720))
+	return tab, closeTab
+}
+
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	if err := chromedp.Do(b.ctx, steps...); err != nil {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/agt/agt/engine/enginetest"
 )
 
 func TestTheBrowserKeepsNoDraftWithACredential(t *testing.T) {
@@ -56,4 +58,50 @@ func TestAMessageThatWasCommittedAfterLeavingDoesNotComeBack(t *testing.T) {
 	if log := s.run("git", "log"); strings.Count(log, "Fewer turns") != 1 {
 		t.Errorf("the log:\n%s", log)
 	}
+}
+
+func TestASaveKeepsTheDraftOfAnotherTab(t *testing.T) {
+	b, s := newBrowser(t), newSite(t)
+	b.visit(s, researcherPage)
+	other, closeOther := b.newTab()
+	other.visit(s, researcherPage)
+	other.fill("prompt", "Answer in one line.")
+	other.until(`JSON.stringify(localStorage).includes("one+line")`)
+	closeOther()
+
+	b.fill("description", "Typed here")
+	b.until(`JSON.stringify(localStorage).includes("Typed+here") && localStorage.length === 2`)
+	b.click("Save")
+	b.see(".notice", "Saved")
+	s.expectIn(researcherFile, "Typed here")
+	b.see("[name=prompt]", "Answer in one line.")
+	b.see("#newer", "Typed here")
+	b.click("Discard it")
+	b.until(`localStorage.length === 0 && editor.elements.description.value === "Typed here"`)
+}
+
+func TestTwoTabsThatGoOnFromOneDraftKeepBoth(t *testing.T) {
+	b, s := newBrowser(t), newSite(t)
+	b.visit(s, researcherPage)
+	b.fill("prompt", "First thought.")
+	b.until(`JSON.stringify(localStorage).includes("First+thought")`)
+	other, _ := b.newTab()
+	other.visit(s, researcherPage)
+	other.see("[name=prompt]", "First thought.")
+
+	b.fill("prompt", "Second thought.")
+	other.until(`JSON.stringify(localStorage).includes("Second+thought")`)
+	other.fill("prompt", "Third thought.")
+	other.click("Save")
+	other.see(".notice", "Saved")
+	other.see("[name=prompt]", "Second thought.")
+}
+
+func TestBackDoesNotShowWhatWasSent(t *testing.T) {
+	b, s := newBrowser(t), newSite(t, enginetest.Say("Two minutes."))
+	b.ask(s, "How long?")
+	b.see("#answer", "Two minutes.")
+	b.back()
+	b.see("#runs", "How long?")
+	b.until(`start.elements.input.value === ""`)
 }

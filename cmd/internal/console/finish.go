@@ -22,7 +22,7 @@ func (c *Console) finish(handle handler, r *http.Request) (page, error) {
 	defer stop()
 
 	p, err := handle(r.WithContext(ctx))
-	if p.redirect != "" {
+	if p.redirect != "" && !p.keepsDraft {
 		c.accept(r)
 	}
 	failure := cmp.Or(c.problem(err), p.Problem)

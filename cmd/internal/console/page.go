@@ -29,6 +29,8 @@ type page struct {
 	// fragment, if set, names the one block to render, without the layout.
 	fragment string
 	redirect string
+	// keepsDraft marks a redirect that refuses a form. Any other redirect accepts it, which deletes its draft.
+	keepsDraft bool
 }
 
 func redirect(to string) (page, error) { return page{redirect: to}, nil }

@@ -116,7 +116,7 @@ func (c *Console) tryServer(r *http.Request) (page, error) {
 	ref := r.FormValue("name")
 	t := &trial{Kind: r.FormValue("kind"), Name: r.FormValue("offer"), typed: r.PostForm, wire: newWire()}
 	if !c.isAsShown(r) {
-		return redirect(serverLink(ref))
+		return page{redirect: serverLink(ref), keepsDraft: true}, nil
 	}
 	servers := c.engine.Servers().Traced(t.wire.add)
 	err := t.run(r.Context(), servers, ref)

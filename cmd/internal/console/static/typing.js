@@ -4,7 +4,7 @@
 // A form with data-restore="ADDRESS" is rendered again by the server from all its saved fields, hidden
 // ones too. The editor needs that, because a draft must keep the revision of the file that it began from.
 // With the newer revision of a fresh page, saving would overwrite changes that the person has not seen.
-// Any other form gets back only its visible fields.
+// Any other form gets back its visible fields, and the hidden ones with data-drafted, which say what the text was written for.
 //
 // A form with data-draft-private is likely to hold a credential, so only this tab keeps its typing.
 
@@ -12,7 +12,8 @@ import { all, fetchPage } from "./dom.js";
 import * as drafts from "./drafts.js";
 
 const forms = () => all("form[data-draft]");
-const visible = (form) => all("input:not([type=hidden]), select, textarea", form);
+const drafted = (form) => all("input:not([type=hidden]), select, textarea, [data-drafted]", form);
+const draftOf = (form) => drafts.current(form.dataset.draft);
 const keep = (form) => drafts.keep(form.dataset.draft, fieldsOf(form), "draftPrivate" in form.dataset);
 
 function fieldsOf(form) {
@@ -21,14 +22,15 @@ function fieldsOf(form) {
   return fields;
 }
 
-// dropAccepted deletes the drafts that the server has accepted, even if the person left before
-// it answered. A form on this page that was filled from such a draft is reset.
+// dropAccepted deletes the drafts that the server has accepted, even if the person left before it answered.
+// A form is reset if it was filled from such a draft, or if it sent one and Back has shown it again.
 function dropAccepted() {
-  const restored = forms().filter((form) => !form.ariaBusy && drafts.find(form.dataset.draft));
+  const filled = forms().filter((form) => !form.ariaBusy && (draftOf(form) || form.elements.receipt));
   const receipts = document.querySelector("[data-accepted]")?.dataset.accepted.split(" ") ?? [];
   receipts.filter(Boolean).forEach(drafts.drop);
-  for (const form of restored.filter((form) => !drafts.find(form.dataset.draft))) {
+  for (const form of filled.filter((form) => !draftOf(form))) {
     form.reset();
+    form.elements.receipt?.remove();
     delete form.dataset.edited;
   }
 }
@@ -42,10 +44,14 @@ function typed(form, fields) {
 }
 
 async function restore(form) {
-  const stored = drafts.find(form.dataset.draft);
+  const stored = drafts.take(form.dataset.draft);
   if (!stored) return;
   const draft = new URLSearchParams(stored.fields);
-  if (typed(form, draft) === typed(form, fieldsOf(form))) return drafts.drop(drafts.receiptOf(stored));
+  if (typed(form, draft) === typed(form, fieldsOf(form))) {
+    // The page already shows this draft. Another tab may have left one more.
+    drafts.drop(drafts.receiptOf(stored));
+    return restore(form);
+  }
   form.dataset.edited = "yes";
   if (form.dataset.restore) await redraw(form, draft);
   else refill(form, draft);
@@ -54,7 +60,7 @@ async function restore(form) {
 }
 
 function refill(form, draft) {
-  for (const field of visible(form)) {
+  for (const field of drafted(form)) {
     if (field.matches("[type=checkbox], [type=radio]")) field.checked = draft.getAll(field.name).includes(field.value);
     else if (draft.has(field.name)) field.value = draft.get(field.name);
   }
@@ -75,7 +81,7 @@ function announce(form) {
   if (!notice) return;
   notice.hidden = false;
   notice.querySelector("button").onclick = () => {
-    const stored = drafts.find(form.dataset.draft);
+    const stored = draftOf(form);
     if (stored) drafts.drop(drafts.receiptOf(stored));
     location.reload();
   };
@@ -86,13 +92,14 @@ document.addEventListener("input", ({ target }) => {
 });
 
 document.addEventListener("submit", ({ target: form }) => {
-  const draft = form.dataset.draft && drafts.find(form.dataset.draft);
+  const draft = form.dataset.draft && draftOf(form);
   if (!draft) return;
   const receipt = form.elements.receipt ?? form.appendChild(document.createElement("input"));
   Object.assign(receipt, { type: "hidden", name: "receipt", value: drafts.receiptOf(draft) });
 });
 
 document.addEventListener("refreshed", dropAccepted);
+addEventListener("pageshow", dropAccepted);
 
 dropAccepted();
 for (const form of forms()) {
