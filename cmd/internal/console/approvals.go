@@ -49,7 +49,7 @@ func (c *Console) decide(r *http.Request) (page, error) {
 	isOnRun := r.FormValue("run") != ""
 	switch {
 	case resources.CodeOf(err) == resources.CodeConflict:
-		c.notify("Your answer came too late: the request for " + approval.Tool + " is already " + string(approval.State) + ".")
+		c.notifyOfLateDecision(approval, field(r, "reason"))
 	case err != nil:
 		return page{}, err
 	default:
@@ -62,6 +62,23 @@ func (c *Console) decide(r *http.Request) (page, error) {
 		return redirect(runLink(r.FormValue("run")) + "#reply")
 	}
 	return redirect("/approvals")
+}
+
+// notifyOfLateDecision says what had become of a request. It repeats the reason that was typed, whose form has gone.
+func (c *Console) notifyOfLateDecision(approval engine.Approval, reason string) {
+	outcome := "is already " + string(approval.State)
+	switch approval.State {
+	case "used":
+		outcome = "is already approved, and its run has gone on"
+	case "withdrawn":
+		outcome = "was withdrawn, because its run no longer waits for it"
+	case "expired":
+		outcome = "has expired"
+	}
+	c.notify("Your answer came too late: the request for " + approval.Tool + " " + outcome + ".")
+	if reason != "" {
+		c.notify("Your reason was not sent: " + reason)
+	}
 }
 
 // afterDecision returns a sentence that says why a decision does not take effect at once, or "" if it does.

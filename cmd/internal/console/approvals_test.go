@@ -56,8 +56,7 @@ func TestApprovingForAnInterruptedRunSaysWhyNothingHappens(t *testing.T) {
 	defer kill()
 	b.visit(s, "/approvals")
 	b.until(`document.querySelector("[value=approve]:enabled")`)
-	// Typing keeps the card on the page after its run has gone.
-	b.fill("reason", "Hm.")
+	b.stopRefreshing()
 	kill()
 
 	b.click("Approve")
@@ -84,13 +83,26 @@ func TestAnApprovalCoversOnlyWhatWasShown(t *testing.T) {
 
 func TestASecondAnswerIsRefused(t *testing.T) {
 	b, s := newBrowser(t), siteWithApprovals(t, 1)
+	current, _ := b.newTab()
+	current.visit(s, "/approvals")
+	current.fill("reason", "Not today.")
+	current.until(`!document.querySelector(".if-gone").checkVisibility()`)
 	b.visit(s, "/approvals")
-	// Typing keeps the card on the page after someone else has decided.
-	b.until(`document.querySelector("[value=deny]:enabled")`)
 	b.fill("reason", "No.")
+	b.until(`document.querySelector("[value=deny]:enabled")`)
+	b.stopRefreshing()
 	action, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.querySelector(".attention").getAttribute("action")`))
 	s.must(err)
 	s.run("agt", "approval", "approve", strings.TrimPrefix(action, "/approvals/"))
+	// This uses the approval. How the run then ends does not matter here.
+	_ = s.command("agt", "agent", "resume", "last").Run()
+
+	// Typing keeps the card on the page, but it can decide nothing.
+	current.until(`document.querySelector(".if-gone").checkVisibility() && !document.querySelector(".attention button:enabled")`)
+	current.see("[name=reason]", "Not today.")
+	current.look("decided-elsewhere")
+
 	b.click("Deny")
 	b.see(".notice", "too late: the request for workspace.patch is already approved")
+	b.see(".notice", "Your reason was not sent: No.")
 }

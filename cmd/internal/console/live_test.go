@@ -6,6 +6,15 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
+// stopRefreshing keeps the page as it is, like one that has yet to hear of a change.
+// It returns once the page waits for a pulse that never comes, so no refresh is under way.
+func (b browser) stopRefreshing() {
+	b.t.Helper()
+	b.until(`(real => window.fetch = (address, options) =>
+		address === "/pulse" ? new Promise(() => window.isStopped = true) : real(address, options))(fetch)`)
+	b.until(`window.isStopped`)
+}
+
 func TestARefreshDisturbsNothing(t *testing.T) {
 	b := newBrowser(t)
 	s := siteWithApprovals(t, 2)

@@ -8,6 +8,7 @@
 //   - the whole of such a form, if it has data-whole;
 //   - an element with data-scripted, which a script fills;
 //   - a node that has gone from the page, while it holds their typing or selection.
+//     Its forms get data-gone, which turns off their decisions and shows their .if-gone note.
 
 const FIELDS = "input, select, textarea";
 const LANDMARKS = "[id], form, a[href]";
@@ -58,8 +59,9 @@ function morphChildren(parent, next) {
   const wanted = [...next.childNodes];
   const partners = pair([...parent.childNodes], wanted);
   const staying = new Set(partners.values());
-  for (const child of [...parent.childNodes]) {
-    if (!staying.has(child) && !holdsTyping(child) && !isSelected(child)) child.remove();
+  for (const child of [...parent.childNodes].filter((child) => !staying.has(child))) {
+    if (holdsTyping(child) || isSelected(child)) markGone(child);
+    else child.remove();
   }
   let place = parent.firstChild;
   for (const want of wanted) {
@@ -111,6 +113,15 @@ function byLandmark(node) {
 
 function byText(node) {
   return node.textContent.trim() ? key(node) + node.textContent : null;
+}
+
+function markGone(node) {
+  if (node.nodeType !== Node.ELEMENT_NODE) return;
+  const forms = node.matches("form") ? [node] : node.querySelectorAll("form");
+  for (const form of forms) {
+    // A form that is being sent has gone because of that, and needs no note.
+    if (!form.ariaBusy) form.dataset.gone = "yes";
+  }
 }
 
 function holdsTyping(node) {

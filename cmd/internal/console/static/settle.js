@@ -1,6 +1,7 @@
 // A click meant for one decision must not land on another that has just taken
 // its place. So the server sends each [data-settle] button disabled, and it is
 // enabled here once it has stood still for longer than any double click takes.
+// A button stays off if its form has gone from the server's page: see morph.js.
 
 const SETTLE_MS = 1000;
 
@@ -46,8 +47,9 @@ function enableSettled() {
   clearTimeout(timer);
   for (const button of buttons()) {
     const isMoving = performance.now() - arrivals.get(identity(button)) < SETTLE_MS;
+    const isGone = button.closest("[data-gone]") !== null;
     // Disabling a button would take the focus from it.
-    button.disabled = isMoving && button !== document.activeElement;
+    button.disabled = isGone || (isMoving && button !== document.activeElement);
     button.ariaDisabled = isMoving ? "true" : null;
   }
   if (buttons().some((button) => button.ariaDisabled)) timer = setTimeout(enableSettled, SETTLE_MS / 10);
