@@ -99,7 +99,7 @@ type changesView struct {
 	// Whole is the address of this page with the reports in full. LeftOut counts the entries that are hidden until then.
 	Whole   string
 	LeftOut int
-	Undo    []string
+	Undo    []undoOffer
 
 	Message string
 	Refusal *problem
@@ -112,7 +112,7 @@ func (c *Console) changesPage(r *http.Request, refusal error) page {
 	view := changesView{
 		review:  reviewed,
 		Now:     reviewed.revision,
-		Undo:    r.Form["undo"],
+		Undo:    undoOffers(r),
 		Message: field(r, "message"),
 		Refusal: c.problem(refusal),
 	}
@@ -178,5 +178,5 @@ func (c *Console) discard(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	c.notify("Deleted " + id.String() + ".")
-	return redirect(withUndo("/changes", id))
+	return redirect(c.withUndo("/changes", id))
 }

@@ -70,5 +70,5 @@ func (c *Console) deleteResource(r *http.Request) (page, error) {
 	for _, id := range deleted {
 		c.notify("Deleted " + id.String() + ".")
 	}
-	return redirect(withUndo("/resources", deleted...))
+	return redirect(c.withUndo("/resources", deleted...))
 }

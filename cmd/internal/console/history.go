@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/agt/agt/cmd/internal/render"
@@ -100,31 +99,7 @@ func (c *Console) restoreFrom(ctx context.Context, id resources.ID, commit strin
 		c.notify("Restored " + id.String() + " from " + render.Short(restored.From) + ".")
 	}
 	if restored.Trashed {
-		return redirect(withUndo("/changes", id))
+		return redirect(c.withUndo("/changes", id))
 	}
 	return redirect("/changes")
-}
-
-// withUndo adds parameters to an address, so that its page offers to restore the resources from the trash.
-func withUndo(address string, ids ...resources.ID) string {
-	query := url.Values{}
-	for _, id := range ids {
-		query.Add("undo", id.String())
-	}
-	return address + "?" + query.Encode()
-}
-
-func (c *Console) restoreTrashed(r *http.Request) (page, error) {
-	to := "/resources"
-	for _, resource := range r.Form["resource"] {
-		restored, err := c.engine.History().Restore(r.Context(), parseID(resource), history.Trash)
-		if err != nil {
-			return page{}, err
-		}
-		c.notify("Restored " + resource + " from the trash.")
-		if len(r.Form["resource"]) == 1 {
-			to = resourceLink(restored.ID)
-		}
-	}
-	return redirect(to)
 }

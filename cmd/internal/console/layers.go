@@ -27,7 +27,7 @@ type layerView struct {
 	Trust    trustRequest
 	// UntrustedMembers counts the trust items of the layer's resources that are not trusted yet.
 	UntrustedMembers int
-	Undo             []string
+	Undo             []undoOffer
 }
 
 // Home is the address of the layer's page.
@@ -75,7 +75,7 @@ func (c *Console) layerView(r *http.Request, name string) (layerView, error) {
 	}
 	snapshot := c.engine.Snapshot()
 	layer := layers[i]
-	view := layerView{LayerInfo: layer, Typed: layer.Source, Problems: snapshot.Problems(layer.ID), Undo: r.Form["undo"]}
+	view := layerView{LayerInfo: layer, Typed: layer.Source, Problems: snapshot.Problems(layer.ID), Undo: undoOffers(r)}
 	trust, _ := c.trustLists() // the list of resources reports a failure
 	view.Trust = trustRequest{Items: itemsOf(trust.untrusted, layer.ID, layer.File), Back: view.Home()}
 	for _, item := range trust.untrusted {
@@ -143,7 +143,7 @@ func (c *Console) updateLayer(r *http.Request) (page, error) {
 		return redirect(home)
 	case failure == nil && r.FormValue("revision") != "":
 		c.notify("Updated layer " + name + " from " + render.Short(proposal.Previous) + " to " + render.Short(proposal.Commit) + ".")
-		return redirect(withUndo(home, layerID(name)))
+		return redirect(c.withUndo(home, layerID(name)))
 	}
 	view, err := c.layerView(r, name)
 	view.Typed.Ref = ref
@@ -171,5 +171,5 @@ func (c *Console) deleteLayer(r *http.Request) (page, error) {
 		return page{template: "layerdelete", Section: "resources", Title: "Delete " + id.Name, Data: proposal, Problem: c.problem(err)}, nil
 	}
 	c.notify("Deleted " + id.String() + ".")
-	return redirect(withUndo("/resources", id))
+	return redirect(c.withUndo("/resources", id))
 }

@@ -26,7 +26,7 @@ type resourceList struct {
 	Kind      resources.Kind
 	Filter    string
 	Untrusted int
-	Undo      []string
+	Undo      []undoOffer
 }
 
 // kindGroup is the resources of one kind.
@@ -80,7 +80,7 @@ func (c *Console) listResources(r *http.Request) (page, error) {
 		Kind:      resources.Kind(r.FormValue("kind")),
 		Filter:    r.FormValue("filter"),
 		Untrusted: len(trust.untrusted),
-		Undo:      r.Form["undo"],
+		Undo:      undoOffers(r),
 	}
 
 	for _, group := range kindGroups() {
