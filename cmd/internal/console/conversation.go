@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"path"
@@ -22,6 +23,8 @@ const (
 type conversation struct {
 	*engine.Run
 	Exchanges []exchange
+	// First is the id of the conversation's first run. It names the reply's draft, which so follows the conversation.
+	First string
 	// Earlier is the id of the newest run that does not fit on this page. Later has the ids of this run's follow-ups.
 	Earlier string
 	Later   []string
@@ -40,6 +43,8 @@ type conversation struct {
 	// Refused names the form that was refused, such as "reply", and Typed holds its fields.
 	Refused string
 	Typed   url.Values
+	// Warning is set if an undo was refused because of later work. See [laterWorkError].
+	Warning string
 }
 
 // uncertainCall is a call of the run, or of one below it, that may or may not have taken effect.
@@ -73,6 +78,9 @@ func (c conversation) Busy() bool {
 	return !c.Status.Final() && (c.Live || len(c.Approvals)+len(c.Uncertain) > 0)
 }
 
+// OpenQuestion identifies the question that a reply would answer, and is "" if there is none.
+func (c conversation) OpenQuestion() string { return openQuestion(c.Run) }
+
 // Thinking reports whether the run waits for its model, and not for a tool.
 func (c conversation) Thinking() bool {
 	return c.Kind != "served" && c.Status == engine.RunRunning && len(c.CallsWith(engine.CallRunning)) == 0
@@ -90,6 +98,7 @@ func (c *Console) conversationPage(r *http.Request, id string, failure error) (p
 	}
 	run := all[len(all)-1].Run
 	data := conversation{Run: run, Working: run.ActiveAt(time.Now()), Holdup: c.problem(c.engine.Queue().Holdup(ctx, run))}
+	data.First = all[0].Run.ID
 	if hidden := len(all) - exchangesPerPage; hidden > 0 {
 		data.Earlier = all[hidden-1].Run.ID
 		all = all[hidden:]
@@ -113,6 +122,9 @@ func (c *Console) conversationPage(r *http.Request, id string, failure error) (p
 	if failure != nil {
 		data.Refused = path.Base(r.URL.Path)
 		data.Typed = r.PostForm
+	}
+	if laterWork, ok := errors.AsType[laterWorkError](failure); ok {
+		data.Warning = laterWork.warning
 	}
 	if run.Status.Final() {
 		data.Later, err = runs.FollowUps(ctx, run.ID)

@@ -30,6 +30,16 @@ func (b browser) ask(s *site, input string) {
 	b.see(".said", input)
 }
 
+// runID returns the id of the run whose page is shown.
+func (b browser) runID() string {
+	b.t.Helper()
+	id, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`location.pathname.split("/").pop()`))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return id
+}
+
 // seeInView waits until an element with this text is within the window, and not under the navigation.
 func (b browser) seeInView(selector, text string) {
 	b.t.Helper()
@@ -251,9 +261,7 @@ data: {"type":"error","error":{"type":"invalid_request_error","message":"Output 
 	b.see("main", "failed, after using 1200 tokens in, 1 out.")
 	b.see("dd", "1200 in, 1 out")
 
-	id, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`location.pathname.split("/").pop()`))
-	s.must(err)
-	if inspected := s.run("agt", "agent", "inspect", id); !strings.Contains(inspected, "failed 1200 tokens in, 1 out") {
+	if inspected := s.run("agt", "agent", "inspect", b.runID()); !strings.Contains(inspected, "failed 1200 tokens in, 1 out") {
 		t.Errorf("inspect shows:\n%s", inspected)
 	}
 }

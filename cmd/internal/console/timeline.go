@@ -17,10 +17,12 @@ type step struct {
 	Usage model.Usage
 	// Text is what the model said, what the call returned, or the note.
 	Text     string
-	Question *engine.Question
+	Question *asked
 
-	Call  *engine.Call
-	Began time.Time
+	Call *engine.Call
+	// Status is the call's, in the word that the row shows.
+	Status string
+	Began  time.Time
 	// Child is the run that the call has delegated to, with those below it.
 	Child *engine.Run
 	// Why is the reason for a denial. Diff is the preview that a person saw when they decided on the call.
@@ -32,14 +34,14 @@ func timeline(run *engine.Run, events []engine.Event) (steps []step) {
 	var turns, starts int
 	last := run.CreatedAt
 	rowOf := map[string]int{} // by the id of a call
-	asked := map[string]bool{}
+	questions := askedRows{run, map[[2]string]int{}}
 	for _, e := range events {
 		if call := run.Call(e.Call); call != nil {
 			row, listed := rowOf[e.Call]
 			if !listed {
 				row = len(steps)
 				rowOf[e.Call] = row
-				steps = append(steps, step{Call: call, Child: childOf(run, call)})
+				steps = append(steps, step{Call: call, Status: statusOf(run, call), Child: childOf(run, call)})
 			}
 			steps[row].follow(e)
 		}
@@ -57,10 +59,11 @@ func timeline(run *engine.Run, events []engine.Event) (steps []step) {
 				steps = append(steps, step{Text: "Resumed."})
 			}
 		}
-		// A delegated run's question is recorded again whenever another child stops or goes on. Show it once.
-		if e.Question != nil && !asked[e.Question.Call+e.Question.Text] {
-			asked[e.Question.Call+e.Question.Text] = true
-			steps = append(steps, step{Question: e.Question})
+		if e.Question != nil {
+			question := questions.next(e.Question)
+			if question != nil {
+				steps = append(steps, step{Question: question})
+			}
 		}
 		if note := noteOf(e); note != "" {
 			steps = append(steps, step{Text: note})
@@ -68,6 +71,18 @@ func timeline(run *engine.Run, events []engine.Event) (steps []step) {
 		last = e.Time
 	}
 	return steps
+}
+
+// statusOf returns the word for a call's row. The journal leaves a call pending if its run ends
+// first, as a run does when its question is answered by the next message.
+func statusOf(run *engine.Run, call *engine.Call) string {
+	switch {
+	case call.Status != engine.CallPending || !run.Status.Final():
+		return string(call.Status)
+	case run.Reason == "answered" && run.Question != nil && run.Question.Call == call.ID:
+		return "answered"
+	}
+	return "unfinished"
 }
 
 func childOf(run *engine.Run, call *engine.Call) *engine.Run {
