@@ -190,6 +190,11 @@ func TestTestsAreReplayedAndManaged(t *testing.T) {
 	b.see("#test-rollback-again .added", "Guess first")
 	b.see("#test-rollback-again code", "agt test --live --update rollback-again")
 	b.look("stale-tests")
+	s.run("agt", "agent", "record", "last", "rollback-new")
+	b.click("Changes")
+	b.see("#behaviour .note", "rollback-again")
+	b.see("#behaviour-rollback-new summary", "stale")
+	b.click("Tests")
 
 	b.click("rollback-again")
 	b.click("Delete")

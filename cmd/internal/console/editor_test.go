@@ -128,6 +128,7 @@ func TestRefusalsAreInViewAndHaveAWayOn(t *testing.T) {
 
 	s.must(os.Remove(filepath.Join(s.dir, researcherFile)))
 	b.see("#verdict", "has been deleted")
+	b.until(`window.missing && !missing.checkVisibility()`)
 	b.reloadPage()
 	b.click("Create it again")
 	b.see(".notice", "Saved")
