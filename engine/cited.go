@@ -11,7 +11,8 @@ import (
 // Cited returns what an answer means by an id or a path: a document of the index, or else
 // a file of the project. That is read under the rules of workspace.read, and has no Source.
 func (k Knowledge) Cited(ctx context.Context, name string) (index.Document, error) {
-	document, err := k.Get(ctx, name, nil)
+	host := builtin.Host{Root: k.engine.project.Root, Knowledge: k, Secrets: k.engine.secrets}
+	document, err := host.FindDocument(ctx, name, nil)
 	if !errors.Is(err, index.ErrNotFound) {
 		return document, err
 	}
@@ -19,5 +20,5 @@ func (k Knowledge) Cited(ctx context.Context, name string) (index.Document, erro
 	if err != nil {
 		return index.Document{}, err
 	}
-	return index.Document{Title: file, SourceID: file, Body: builtin.Host{Secrets: k.engine.secrets}.Mask(file, text)}, nil
+	return index.Document{Title: file, SourceID: file, Body: host.Mask(file, text)}, nil
 }

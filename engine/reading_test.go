@@ -13,6 +13,7 @@ import (
 	"github.com/agt/agt/engine"
 	"github.com/agt/agt/engine/enginetest"
 	"github.com/agt/agt/engine/model"
+	"github.com/agt/agt/index"
 )
 
 const (
@@ -244,5 +245,19 @@ func TestAFileIsNotReplacedInTheTurnThatFirstReadsIt(t *testing.T) {
 	}
 	if want := "completed failed completed completed"; strings.Join(got, " ") != want || f.read("f") != "two" {
 		t.Errorf("the calls are %q, and the file holds %q", got, f.read("f"))
+	}
+}
+
+func TestACitationFromTheProjectsRootOpensTheIndexedText(t *testing.T) {
+	f := newFixture(t, enginetest.Script(), "")
+	f.write(".ctx/config.local.toml", "[connectors.filesystem.papers]\nroot = 'papers'\n")
+	f.write("papers/p.html", "<html><body><p>A heron.</p></body></html>")
+	f.Reload()
+	_, err := f.Knowledge().Sync(t.Context(), index.SyncOptions{})
+	must(t, err)
+	for _, name := range []string{"p.html", "papers/p.html"} {
+		if document, err := f.Knowledge().Cited(t.Context(), name); err != nil || document.Body != "A heron.\n" {
+			t.Errorf("%s gives %q, %v", name, document.Body, err)
+		}
 	}
 }

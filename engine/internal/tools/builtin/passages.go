@@ -49,7 +49,7 @@ func (h Host) passages(ctx context.Context, results []index.Result, limit int) s
 		if !strings.Contains(r.Snippet, r.Symbol) {
 			heading += " symbol=" + printable(r.Symbol)
 		}
-		if byPath, err := h.findDocument(ctx, name, nil); err != nil || byPath.ID != r.ID {
+		if byPath, err := h.FindDocument(ctx, name, nil); err != nil || byPath.ID != r.ID {
 			heading += " id=" + r.ID
 		}
 		if r.Location != "" {

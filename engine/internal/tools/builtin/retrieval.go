@@ -158,7 +158,7 @@ func (h Host) get(ctx context.Context, call tool.Call, in getArgs) (tool.Result,
 	if err != nil {
 		return tool.Result{}, err
 	}
-	document, err := h.findDocument(ctx, in.ID, sources)
+	document, err := h.FindDocument(ctx, in.ID, sources)
 	within := h.withinPaths(call)
 	if errors.Is(err, index.ErrNotFound) || err == nil && within != nil && !within(document) {
 		return tool.Result{}, resources.CodeNotFound.Errorf("no document %q among those that this tool reaches; %s",
@@ -182,9 +182,9 @@ func (h Host) get(ctx context.Context, call tool.Call, in getArgs) (tool.Result,
 	}{document, p})
 }
 
-// findDocument finds a document by its id or its path in its source. Failing that, it
+// FindDocument finds a document by its id or its path in its source. Failing that, it
 // takes name for an absolute path or one from the project's root, wherever its source is rooted.
-func (h Host) findDocument(ctx context.Context, name string, sources []string) (index.Document, error) {
+func (h Host) FindDocument(ctx context.Context, name string, sources []string) (index.Document, error) {
 	document, err := h.Knowledge.Get(ctx, name, sources)
 	if !errors.Is(err, index.ErrNotFound) {
 		return document, err
