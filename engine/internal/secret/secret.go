@@ -74,11 +74,13 @@ func (s *Set) Add(value string) {
 	s.pairs = appendNew(s.pairs, pairsOf(lines))
 }
 
-// SpansLines reports whether any credential has several lines.
-func (s *Set) SpansLines() bool {
+// HasLineIn reports whether text holds any line of a credential that has several.
+func (s *Set) HasLineIn(text string) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return len(s.pairs) > 0
+	return slices.ContainsFunc(s.pairs, func(p linePair) bool {
+		return strings.Contains(text, p.first) || strings.Contains(text, p.second)
+	})
 }
 
 func appendNew[T comparable](list, more []T) []T {

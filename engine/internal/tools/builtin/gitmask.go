@@ -10,9 +10,10 @@ import (
 // file of settings without the flag above it, or one line of a credential that has several.
 // It finds them in the whole versions of the files, and reads those only if there can be any.
 func (g *git) maskDiff(ctx context.Context, diff string, changes []change) string {
+	showsLine := g.host.secrets().HasLineIn(diff)
 	var files []string
 	for _, c := range changes {
-		if holdsSettings(c.Path) || g.host.secrets().SpansLines() {
+		if showsLine || holdsSettings(c.Path) {
 			files = append(files, c.Path)
 		}
 	}
@@ -51,8 +52,7 @@ type partMasks struct {
 func (g *git) masksOfPart(header string, files []string) partMasks {
 	part := partMasks{lines: map[string]string{}}
 	for _, file := range files {
-		// Git may quote a folder's name.
-		if strings.Contains(header, "/"+path.Base(file)) {
+		if mayName(header, file) {
 			part.files = append(part.files, file)
 		}
 	}
@@ -63,6 +63,14 @@ func (g *git) masksOfPart(header string, files []string) partMasks {
 		}
 	}
 	return part
+}
+
+// mayName reports whether a diff's header may be about a file. Git quotes and escapes a path with unusual characters.
+func mayName(header, file string) bool {
+	if strings.Contains(header, `"`) {
+		return strings.Contains(header, "/"+path.Base(file))
+	}
+	return strings.Contains(header, " a/"+file+" ") || strings.HasSuffix(header, " b/"+file+"\n")
 }
 
 // add records the lines that hold a credential in one version of the file.
