@@ -31,6 +31,8 @@ type talker struct {
 	input     string
 	// failingSummary, if not zero, is the number of the one summary that it fails to give.
 	failingSummary int
+	// maxTokens, if not zero, is the run's budget, which is expected to end it. Each summary uses 100 tokens.
+	maxTokens int
 
 	previous                    []model.Message
 	requests, misses, summaries int
@@ -57,7 +59,7 @@ func (m *talker) Generate(_ context.Context, req model.Request) (model.Response,
 		if strings.Contains(sent.String(), "heron") {
 			reply.Parts[0].Text += " heron"
 		}
-		return model.Response{Message: reply}, nil
+		return model.Response{Message: reply, Usage: model.Usage{InputTokens: 100}}, nil
 	}
 
 	if !strings.Contains(sent.String(), "heron") || !strings.Contains(sent.String(), m.input) || req.Messages[0].Role != model.RoleUser {
@@ -99,10 +101,10 @@ func (m *talker) say(j *journal.Journal, parent *journal.State, window int) *jou
 		Gate:   &gate.Gate{Owner: owner, Secrets: supervisor.Secrets},
 		Models: []*Model{{Model: m, ContextWindow: window}},
 		Tools:  gate.Tools{gate.Bind(read, layering.Tool{Name: "read"}, false, policy.Decision{Verdict: policy.Allow})},
-		Limits: resources.Execution{MaxTurns: 200},
+		Limits: resources.Execution{MaxTurns: 200, MaxTotalTokens: m.maxTokens},
 	}
 	must(m.t, supervisor.Supervise(ctx, state, nil, func(ctx context.Context) (Stop, error) { return l.Advance(ctx, state) }))
-	if state.Status != journal.Completed {
+	if state.Status != journal.Completed && m.maxTokens == 0 {
 		m.t.Fatalf("at %q the run is %s: %s", m.input, state.Status, state.Detail)
 	}
 	return state
@@ -153,6 +155,17 @@ func TestASummaryReadsAllOfALongMessage(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestABudgetEndsALongSummary(t *testing.T) {
+	j := newBench(t).journal
+	m := &talker{t: t, random: rand.New(rand.NewPCG(1, 2)), input: "heron " + strings.Repeat("the ", smallWindow*2/3)}
+	state := m.say(j, nil, smallWindow)
+	m.input = strings.Repeat("and ", smallWindow/6)
+	m.maxTokens = 100
+	if state = m.say(j, state, smallWindow); state.Reason != journal.ReasonMaxTokens || m.summaries != 1 {
+		t.Errorf("after %d summaries the run is %s (%s)", m.summaries, state.Status, state.Reason)
 	}
 }
 

@@ -57,7 +57,7 @@ func (l *Loop) ask(ctx context.Context, run *journal.State) (model.Response, *Mo
 		if ctx.Err() != nil {
 			return model.Response{}, nil, context.Cause(ctx)
 		}
-		if failure, ok := errors.AsType[journalFailure](err); ok {
+		if failure, ok := errors.AsType[finalFailure](err); ok {
 			return model.Response{}, nil, failure.error
 		}
 		// The run is worth resuming if any of its models may come back.
@@ -75,14 +75,14 @@ func (l *Loop) ask(ctx context.Context, run *journal.State) (model.Response, *Mo
 	return model.Response{}, nil, stop
 }
 
-// journalFailure marks an error that no other model would mend.
-type journalFailure struct{ error }
+// finalFailure marks an error that no other model would mend.
+type finalFailure struct{ error }
 
 // record appends an event in the course of a request to a model.
 func (l *Loop) record(ctx context.Context, event journal.Event) error {
 	l.Share.bill(event)
 	if err := l.Gate.Owner.Append(ctx, event); err != nil {
-		return journalFailure{err}
+		return finalFailure{err}
 	}
 	return nil
 }

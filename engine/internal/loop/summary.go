@@ -62,6 +62,9 @@ func (l *Loop) summarise(ctx context.Context, run *journal.State, m *Model, cut 
 			return err
 		}
 		summary = event.Text
+		if err := l.mayGoOn(ctx, run); err != nil {
+			return finalFailure{err}
+		}
 	}
 	return nil
 }
