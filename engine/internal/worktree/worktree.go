@@ -137,11 +137,16 @@ func (c *Checkout) checkLinked() error {
 
 // Open takes the checkout and puts it on its branch, and makes either if it is missing. A new branch starts from HEAD.
 func (c *Checkout) Open(ctx context.Context) error {
+	leftOpen := c.LeftOpen()
 	if err := c.take(ctx); err != nil {
 		return err
 	}
 	err := c.attach(ctx)
-	if err != nil {
+	switch {
+	case err == nil:
+	case leftOpen:
+		_ = c.lock.Close() // It stays marked as left open, so that its work is committed another time.
+	default:
 		c.release()
 	}
 	return err
