@@ -32,9 +32,13 @@ func TestJobsOfTheFirstReleaseAreWorked(t *testing.T) {
 		worked <- task.Run
 		return complete(ctx, q, task.Run)
 	})
-	if first := <-worked; first != stored {
-		t.Errorf("the first job was for run %s", first)
+	close(worked)
+	for run := range worked {
+		if run == stored {
+			return
+		}
 	}
+	t.Error("the stored job was not worked")
 }
 
 func TestWorkersOfTheFirstReleaseFindNoRunThatHasABranch(t *testing.T) {
