@@ -18,6 +18,9 @@ type (
 	Undone = changes.Undone
 )
 
+// LaterWorkError is the refusal of an undo that would replace what has changed since the run.
+type LaterWorkError = changes.LaterWorkError
+
 // Diff returns what a run has changed in the project, through tools, commands
 // or servers. It leaves out what commands did to files that git ignores.
 func (r Runs) Diff(ctx context.Context, id string) (RunDiff, error) {
@@ -30,6 +33,8 @@ type UndoOptions struct {
 	Paths []string
 	// Force also replaces what has changed since.
 	Force bool
+	// Accepted is the Revision of a [LaterWorkError] that a person has read. It is like Force, unless the files have changed again.
+	Accepted string
 }
 
 // Undo puts back the files that a run has changed, and moves what they replace
@@ -49,5 +54,5 @@ func (r Runs) Undo(ctx context.Context, id string, options UndoOptions) (Undone,
 		}
 		paths = append(paths, filepath.ToSlash(file))
 	}
-	return r.engine.runs.Undo(ctx, id, paths, options.Force)
+	return r.engine.runs.Undo(ctx, id, changes.UndoOptions{Paths: paths, Force: options.Force, Accepted: options.Accepted})
 }

@@ -2,11 +2,9 @@ package console
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"net/http"
-	"os"
 	"strconv"
-	"strings"
 
 	"github.com/agt/agt/cmd/internal/render"
 	"github.com/agt/agt/engine"
@@ -46,42 +44,21 @@ type laterWorkError struct {
 func (e laterWorkError) Unwrap() error { return e.error }
 
 // undoAsWarned undoes a run. It replaces later work only if accepted is the warning that it would give now.
-// It replaces the engine's hints, which are about arguments that the page does not have.
+// It replaces the engine's hints about arguments that the page does not have.
 func (c *Console) undoAsWarned(ctx context.Context, id, accepted string) (engine.Undone, error) {
-	runs := c.engine.Runs()
-	files, err := c.stampOfChangedFiles(ctx, id)
-	if err != nil {
-		return engine.Undone{}, err
-	}
-	undone, err := runs.Undo(ctx, id, engine.UndoOptions{})
+	undone, err := c.engine.Runs().Undo(ctx, id, engine.UndoOptions{Accepted: accepted})
 	command := "`agt agent undo " + render.Short(id) + " PATH`"
-	code := resources.CodeOf(err)
-	if code == resources.CodeNotFound {
-		return undone, code.Errorf("%s", c.problem(err).Message).WithHint(command + " takes back one of the other files.")
+	if resources.CodeOf(err) == resources.CodeNotFound {
+		return undone, resources.CodeNotFound.Errorf("%v", err).WithHint(command + " takes back one of the other files.")
 	}
-	if code != resources.CodeConflict {
+	laterWork, ok := errors.AsType[*engine.LaterWorkError](err)
+	if !ok {
 		return undone, err
 	}
-	message := c.problem(err).Message
-	warning := revisionOfText(message + files)
-	if warning == accepted {
-		return runs.Undo(ctx, id, engine.UndoOptions{Force: true})
-	}
+	message := err.Error()
 	if accepted != "" {
 		message = "the files have changed again since you were warned; " + message
 	}
-	return undone, laterWorkError{code.Errorf("%s", message).WithHint(command + " takes back a single file."), warning}
-}
-
-// stampOfChangedFiles returns a text that changes whenever one of the files that a run has changed is written again.
-func (c *Console) stampOfChangedFiles(ctx context.Context, id string) (string, error) {
-	diff, err := c.engine.Runs().Diff(ctx, id)
-	var stamp strings.Builder
-	for _, file := range diff.Changes {
-		info, err := os.Lstat(c.engine.Snapshot().Project.Abs(file.File))
-		if err == nil {
-			fmt.Fprintln(&stamp, file.File, info.Mode(), info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	return stamp.String(), err
+	refusal := resources.CodeConflict.Errorf("%s", message).WithHint(command + " takes back a single file.")
+	return undone, laterWorkError{refusal, laterWork.Revision}
 }

@@ -122,7 +122,7 @@ func (p *project) expectFiles(want ...string) {
 
 func (p *project) undo(force bool, paths ...string) Undone {
 	p.Helper()
-	undone, err := p.log.Undo(p.Context(), paths, force)
+	undone, err := p.log.Undo(p.Context(), UndoOptions{Paths: paths, Force: force})
 	if err != nil {
 		p.Fatal(err)
 	}
@@ -132,7 +132,7 @@ func (p *project) undo(force bool, paths ...string) Undone {
 func (p *project) expectRefusal(code resources.Code, why string) {
 	p.Helper()
 	before := p.picture()
-	_, err := p.log.Undo(p.Context(), nil, false)
+	_, err := p.log.Undo(p.Context(), UndoOptions{})
 	if resources.CodeOf(err) != code || !strings.Contains(err.Error(), why) {
 		p.Fatalf("undo gave %v; want %s, %q", err, code, why)
 	}

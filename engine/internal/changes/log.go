@@ -92,6 +92,12 @@ func (l Log) closeCall(ctx context.Context, number int, changes []change) error 
 	return os.Remove(l.file(number, openSuffix))
 }
 
+// Exists reports whether this machine has recorded any call of the run.
+func (l Log) Exists() bool {
+	_, err := os.Stat(l.dir)
+	return err == nil
+}
+
 // HasOpenCall reports whether a call has begun and not ended.
 func (l Log) HasOpenCall() bool {
 	open, _ := l.numbers(openSuffix)

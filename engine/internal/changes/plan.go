@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agt/agt/engine/internal/digest"
 	"github.com/agt/agt/engine/internal/kept"
 	"github.com/agt/agt/engine/internal/subpath"
 	"github.com/agt/agt/resources"
@@ -191,16 +192,25 @@ func stateAt(abs string) (state, error) {
 }
 
 // refusal says why the plan must not be carried out, if so.
-func (p *plan) refusal(force bool) error {
+func (p *plan) refusal(options UndoOptions) error {
 	if len(p.missing) > 0 {
 		return resources.CodeNotFound.Errorf("nothing was undone: there is no good copy of how these were:%s", lines(p.missing)).
 			WithHint("name the paths that you want back, without those")
 	}
-	if len(p.conflicts) > 0 && !force {
-		return resources.CodeConflict.Errorf("nothing was undone, because later work would be lost:%s", lines(p.conflicts)).
-			WithHint("name the paths that you want back, or pass --force: what it replaces goes to the trash")
+	if len(p.conflicts) == 0 || options.Force {
+		return nil
 	}
-	return nil
+	present := map[string]state{}
+	for file, r := range p.work {
+		present[file] = r.now
+	}
+	revision := digest.Of(p.conflicts, present)
+	if revision == options.Accepted {
+		return nil
+	}
+	cause := resources.CodeConflict.Errorf("nothing was undone, because later work would be lost:%s", lines(p.conflicts)).
+		WithHint("name the paths that you want back, or pass --force: what it replaces goes to the trash")
+	return &LaterWorkError{Revision: revision, cause: cause}
 }
 
 func lines(items []string) string {

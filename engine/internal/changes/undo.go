@@ -24,10 +24,31 @@ type Undone struct {
 	Trash string `json:"trash,omitempty"`
 }
 
-// Undo takes back the run's changes to these paths, or all its changes if there are none.
-// Unless forced, it refuses and changes nothing if that would lose someone else's work.
+// UndoOptions says how much of a run to take back.
+type UndoOptions struct {
+	// Paths are files and folders, with slashes and from the root. None means all.
+	Paths []string
+	// Force also replaces what has changed since.
+	Force bool
+	// Accepted is like Force, but only while the files are as they were at the refusal with this Revision.
+	Accepted string
+}
+
+// LaterWorkError refuses an undo that would replace what has changed since the run.
+type LaterWorkError struct {
+	// Revision identifies what the refusal says, and the state of the files that the undo would replace.
+	Revision string
+	cause    error
+}
+
+func (e *LaterWorkError) Error() string { return e.cause.Error() }
+
+// Unwrap returns a [resources.Error] with the code "conflict".
+func (e *LaterWorkError) Unwrap() error { return e.cause }
+
+// Undo takes back the run's changes. Unless forced, it refuses and changes nothing if that would lose someone else's work.
 // If it is cut off, calling it again finishes it. Only the run's owner may call it.
-func (l Log) Undo(ctx context.Context, paths []string, force bool) (Undone, error) {
+func (l Log) Undo(ctx context.Context, options UndoOptions) (Undone, error) {
 	if err := l.Recover(ctx); err != nil {
 		return Undone{}, err
 	}
@@ -35,7 +56,7 @@ func (l Log) Undo(ctx context.Context, paths []string, force bool) (Undone, erro
 	if err != nil {
 		return Undone{}, err
 	}
-	chosen, err := l.choose(all, paths)
+	chosen, err := l.choose(all, options.Paths)
 	if err != nil {
 		return Undone{}, err
 	}
@@ -43,7 +64,7 @@ func (l Log) Undo(ctx context.Context, paths []string, force bool) (Undone, erro
 	if err != nil {
 		return Undone{}, err
 	}
-	if err := p.refusal(force); err != nil || len(p.taken) == 0 {
+	if err := p.refusal(options); err != nil || len(p.taken) == 0 {
 		return Undone{Changes: []File{}}, err
 	}
 	var files []string

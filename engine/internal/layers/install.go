@@ -2,13 +2,12 @@ package layers
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/agt/agt/engine/internal/excerpt"
 	"github.com/agt/agt/layering"
 	"github.com/agt/agt/resources"
 )
@@ -107,10 +106,4 @@ func (h Host) notes(ctx context.Context, r remote, copied *content, files []laye
 }
 
 // some lists the first few names.
-func some(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return excerpt.List(names, 5) }

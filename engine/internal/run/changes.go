@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/agt/agt/engine/internal/changes"
+	"github.com/agt/agt/engine/internal/excerpt"
 	"github.com/agt/agt/engine/internal/gate"
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/loop"
@@ -37,7 +37,11 @@ func (a *attempt) driveRecorded(ctx context.Context, g *gate.Gate, state *journa
 // recordFiles appends an event of this type if the counts of the run's changes are no longer those that it has recorded.
 func (h *Host) recordFiles(ctx context.Context, owner *journal.Owner, state *journal.State, as journal.EventType) error {
 	ctx = context.WithoutCancel(ctx)
-	files, unread := h.changesOf(state).Files()
+	log := h.changesOf(state)
+	if !log.Exists() {
+		return nil // It has changed nothing, or did so on another machine.
+	}
+	files, unread := log.Files()
 	if state.Branch != "" && len(files) > 0 {
 		files = h.onBranch(ctx, state, files)
 	}
@@ -91,16 +95,8 @@ func undoNote(run string, files []changes.File) string {
 	if len(names) == 0 {
 		return ""
 	}
-	list := listSome(names, maxListed)
+	list := excerpt.List(names, maxListed)
 	return fmt.Sprintf("%syour changes to %s (run %s). Read a file again before you rely on it.", journal.UndoNote, list, run)
-}
-
-// listSome lists the first names, and counts the rest.
-func listSome(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
 // Diff returns what the run that id, or a prefix of it, names has changed in the project.
@@ -131,8 +127,8 @@ func (h *Host) Diff(ctx context.Context, prefix string) (changes.Report, error) 
 	return log.Report()
 }
 
-// Undo takes back what a run has changed at these paths, or everywhere if there are none.
-func (h *Host) Undo(ctx context.Context, prefix string, paths []string, force bool) (changes.Undone, error) {
+// Undo takes back what a run has changed.
+func (h *Host) Undo(ctx context.Context, prefix string, options changes.UndoOptions) (changes.Undone, error) {
 	owner, state, err := h.claim(ctx, prefix)
 	if err != nil {
 		return changes.Undone{}, err
@@ -147,7 +143,7 @@ func (h *Host) Undo(ctx context.Context, prefix string, paths []string, force bo
 	}
 	log := h.changesOf(state)
 	if files, err := log.Files(); err == nil && len(files) == 0 && !log.HasOpenCall() {
-		return log.Undo(ctx, paths, force) // With nothing to undo, it needs no checkout.
+		return log.Undo(ctx, options) // With nothing to undo, it needs no checkout.
 	}
 	_, checkout, err := h.enter(ctx, state)
 	if err != nil {
@@ -160,7 +156,7 @@ func (h *Host) Undo(ctx context.Context, prefix string, paths []string, force bo
 	if err := h.commit(ctx, checkout, commitMessage(state)); err != nil {
 		return changes.Undone{}, err
 	}
-	undone, err := log.Undo(ctx, paths, force)
+	undone, err := log.Undo(ctx, options)
 	if err != nil {
 		return undone, err
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // recoverWork does what a killed process had no time for: it commits the run's work to its branch, and
-// records what the run has changed. It does nothing for a run that stopped in order.
+// records what the run has changed. A run that waits may have been killed too; if it was not, there is nothing new to find.
 // Only a failure of the journal is an error, so that trouble with git cannot keep a person from cancelling.
 func (h *Host) recoverWork(ctx context.Context, owner *journal.Owner, state *journal.State) error {
 	// A delegated run's work is its root's, and a served run's is not recorded.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agt/agt/engine/internal/changes"
+	"github.com/agt/agt/engine/internal/excerpt"
 	"github.com/agt/agt/engine/internal/journal"
 	"github.com/agt/agt/engine/internal/worktree"
 )
@@ -61,7 +62,7 @@ func (h *Host) commitAtStop(ctx context.Context, checkout *worktree.Checkout, st
 	ignored, err := checkout.Ignored(context.WithoutCancel(ctx))
 	if len(ignored) > 0 {
 		const warning = "branch %s does not have what git ignores: %s. That stays in %s, until `agt agent prune` deletes it"
-		h.Warn(fmt.Sprintf(warning, state.Branch, listSome(ignored, 5), checkout.Top()))
+		h.Warn(fmt.Sprintf(warning, state.Branch, excerpt.List(ignored, 5), checkout.Top()))
 	}
 	return len(ignored) == 0 && err == nil
 }
