@@ -181,6 +181,7 @@ func examples() []example {
 		one("schedule input", nightly, "Review the day.", "Tidy up.", `
 + reviewer is given a different task by the schedule nightly @schedules/nightly.toml:4`),
 		one("schedule on_failure", nightly, "cron", "on_failure = ['notify-send', 'agt failed']\ncron", `
++ reviewer can write files with approval, which amounts to running code: on_failure of the schedule nightly (notify-send "agt failed") may load them @agents/reviewer.toml:9
 + reviewer now runs notify-send "agt failed" when the schedule nightly fails @schedules/nightly.toml:5`),
 		one("schedule off", nightly, "cron", "enabled = false\ncron", `
 - reviewer no longer runs unattended on the schedule nightly @schedules/nightly.toml:5`),

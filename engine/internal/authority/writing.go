@@ -60,6 +60,9 @@ func describeLoader(snapshot *layering.Snapshot, id resources.ID, names []string
 		return "the tool " + id.Name + " (" + value("argv", snapshot.Bindings[id.Name].Fixed["argv"]) + ")"
 	case id.Kind == resources.KindMCP && !snapshot.Servers[id.Name].Disabled && snapshot.Servers[id.Name].Sandbox == nil:
 		return "the server " + id.Name + " (" + strings.Trim(commandLine(snapshot.Servers[id.Name]), "`") + ")"
+	case id.Kind == resources.KindSchedule:
+		// A disabled schedule counts too, since it can be run by hand.
+		return "on_failure of the schedule " + id.Name + " (" + snapshot.Schedules[id.Name].OnFailureLine() + ")"
 	case id.Kind == resources.KindConfig:
 		return "the key command of " + id.Name
 	}
