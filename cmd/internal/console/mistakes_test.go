@@ -54,9 +54,17 @@ func (b browser) centre(selector string) (x, y float64) {
 	return point[0], point[1]
 }
 
+// leaveBy runs a script that leaves the page at once. The page can be gone before it has
+// answered, so an error means nothing here, and until would run the script a second time.
+func (b browser) leaveBy(script string) {
+	b.t.Helper()
+	b.until(`true`)
+	_, _ = chromedp.Run(b.ctx, chromedp.Evaluate[bool](`(`+script+`, true)`))
+}
+
 func (b browser) back() {
 	b.t.Helper()
-	b.until(`(history.back(), true)`)
+	b.leaveBy(`history.back()`)
 }
 
 func TestCtrlEnterPressesTheFocusedButton(t *testing.T) {

@@ -33,7 +33,8 @@ func TestUndoReversesOnlyItsOwnDiscard(t *testing.T) {
 	s.expectIn(researcherFile, "max_turns = 33")
 
 	s.replace(researcherFile, "max_turns = 33", "max_turns = 6")
-	other.click("Go back")
+	other.see("button[data-back]", "Go back")
+	other.leaveBy(`document.querySelector("button[data-back]").click()`)
 	other.click("Undo")
 	other.see("[name=max_turns]", "22")
 }
