@@ -33,7 +33,7 @@ func TestUndoReversesOnlyItsOwnDiscard(t *testing.T) {
 	s.expectIn(researcherFile, "max_turns = 33")
 
 	s.replace(researcherFile, "max_turns = 33", "max_turns = 6")
-	other.see("button[data-back]", "Go back")
+	other.until(`(e => e?.checkVisibility() && e.textContent === "Go back")(document.querySelector("button[data-back]:enabled"))`)
 	other.leaveBy(`document.querySelector("button[data-back]").click()`)
 	other.click("Undo")
 	other.see("[name=max_turns]", "22")
