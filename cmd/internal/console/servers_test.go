@@ -31,7 +31,7 @@ func TestAServerIsTriedOnlyOnceItIsTrusted(t *testing.T) {
 	b.until(`localStorage.length === 0 && JSON.parse(Object.values(sessionStorage)[0]).awaitsCopy === false`)
 
 	// The typing also outlasts a refusal.
-	b.until(`(form => (form.elements.version.value = "old", form.requestSubmit(), true))(document.querySelector("#chosen form"))`)
+	b.leaveBy(`(form => (form.elements.version.value = "old", form.requestSubmit()))(document.querySelector("#chosen form"))`)
 	b.see(".notice", "was not started")
 	b.click("echo")
 	b.see("#chosen textarea", "42 "+markup)
@@ -54,7 +54,7 @@ func TestAServerIsTriedOnlyOnceItIsTrusted(t *testing.T) {
 	// A page that has not yet heard of it still sends its form.
 	s.run("agt", "trust", "revoke", "mcp/desk")
 	starts := s.read("started.txt")
-	b.until(`(document.querySelector("#chosen form").submit(), true)`)
+	b.leaveBy(`document.querySelector("#chosen form").submit()`)
 	b.see("#outcome .problem", "not trusted")
 	if starts == "" || s.read("started.txt") != starts {
 		t.Errorf("the server's starts: %q, and after trust was revoked %q", starts, s.read("started.txt"))
